@@ -1,0 +1,1 @@
+"""Data shipped with the platform: study definitions and small trained agents."""

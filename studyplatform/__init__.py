@@ -1,0 +1,1 @@
+"""The Django project: author a study, run it, export its data."""
