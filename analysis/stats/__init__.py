@@ -1,0 +1,1 @@
+"""Statistics on checked numbers. Nothing here reads or writes a file."""
