@@ -1,0 +1,1 @@
+"""The Django app through which the platform runs the explainers: their commands, and the demo."""

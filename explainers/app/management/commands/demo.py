@@ -1,0 +1,51 @@
+from argparse import ArgumentParser
+from contextlib import nullcontext
+from typing import Any
+
+from django.conf import settings
+from django.urls import reverse
+
+from explainers.app.commands import ExplainerCommand
+from explainers.app.example import SLUG, set_up_example
+from studyplatform import serving
+from studyplatform.accounts.first_account import USERNAME, create_first_account
+from studyplatform.commands import between, progress
+from studyplatform.studies.models import Study
+
+
+class Command(ExplainerCommand):
+    help = "Generate the example study's stimuli, open it and serve it. Existing data is kept."
+    needs_data = True
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=between(0, 65535), default=serving.DEFAULT_PORT)
+        parser.add_argument("--no-serve", action="store_true", help="set up, but do not serve")
+
+    def handle(self, *, port: int, no_serve: bool, **_: Any) -> None:
+        host = serving.DEFAULT_HOST
+        with nullcontext() if no_serve else serving.listen(host, port) as listener:
+            study = Study.objects.filter(slug=SLUG).first() or self._set_up()
+            self._print_links(
+                study, serving.site_url(host, listener.getsockname()[1] if listener else port)
+            )
+            if listener:
+                serving.serve(listener)
+
+    def _set_up(self) -> Study:
+        self.stderr.write("Generating the explanations and their clips. This is done once.", str)
+        return set_up_example(progress)
+
+    def _print_links(self, study: Study, url: str) -> None:
+        # The account comes last, so that an interruption cannot leave its password unseen.
+        if password := create_first_account():
+            account = f"Username:     {USERNAME}\nPassword:     {password}  (shown only this once)"
+        else:
+            account = f"Account:      as before; to reset it, run `changepassword {USERNAME}`"
+        note = "" if study.state == Study.State.OPEN else f"  ({study.get_state_display().lower()})"
+        self.stdout.write(
+            f"\nParticipants: {url}{reverse('entry', args=[SLUG])}{note}\n"
+            f"Admin:        {url}{reverse('admin:index')}\n"
+            f"{account}\n"
+            f"Data:         {settings.DATA_DIR}\n"
+        )
+        self.stdout.flush()

@@ -1,0 +1,39 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from explainers.agents.network import QAgent
+from explainers.app.commands import add_settings_arguments, read_settings
+from explainers.sequences.settings import ActerSettings
+from explainers.tasks.protocol import Task
+from studyplatform.commands import between, progress
+
+HELP = "Which other actions would have avoided each failure."
+GROUPS = ("training", "testing")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--episodes", type=between(1, 10**6), default=100, help="default: 100")
+    add_settings_arguments(parser, ActerSettings)
+    for group in GROUPS:
+        text = f"keep only N {group} failures, each with one right answer, and those in balance"
+        parser.add_argument(f"--{group}", type=between(1, 500), metavar="N", help=text)
+
+
+def run(task: Task, agent: QAgent, options: dict[str, Any]) -> str:
+    from explainers.acter_run import EXPLANATIONS, STIMULI, ActerRun
+
+    out, settings = options["out"], read_settings(ActerSettings, options)
+    episodes = range(options["seed"], options["seed"] + options["episodes"])
+    select = {group: options[group] for group in GROUPS if options[group]}
+    summary = ActerRun(task, agent, settings, episodes, select).write(
+        out, render=not options["no_render"], workers=options["workers"], progress=progress
+    )
+    if not summary.failures:
+        return f"The agent did not fail in {summary.episodes} episodes. Try more, with --episodes."
+    lines = [
+        f"{summary.episodes} episodes, {summary.failures} failures{' chosen' * bool(select)}, "
+        f"{summary.explained} with a counterfactual: {out / EXPLANATIONS}"
+    ]
+    if summary.scenarios:
+        lines.append(f"A stimulus set of {summary.scenarios} scenarios: {out / STIMULI}")
+    return "\n".join(lines)

@@ -1,0 +1,55 @@
+"""Write a file so that it is either whole or absent, and read a user's settings file."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from explainers.errors import ExplainerError
+
+MAX_CONFIG_BYTES = 100_000
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a temporary path, which takes the place of `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{os.getpid()}-{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_json(path: Path, content: Any) -> None:
+    with replacing(path) as partial:
+        partial.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """A mapping of settings, saved as JSON or YAML."""
+    try:
+        if path.stat().st_size > MAX_CONFIG_BYTES:
+            raise ExplainerError(f"{path} is over the limit of {MAX_CONFIG_BYTES:,} bytes.")
+        config = _parse(path.read_bytes())
+    except OSError as error:
+        raise ExplainerError(f"Cannot read {path}: {error.strerror}.") from error
+    except (yaml.YAMLError, TypeError, ValueError, RecursionError) as error:
+        raise ExplainerError(f"{path} is neither JSON nor plain YAML: {error}") from error
+    if not isinstance(config, dict):
+        raise ExplainerError(f"{path} must hold settings by name, such as `lanes_count: 4`.")
+    return config
+
+
+def _parse(content: bytes) -> Any:
+    try:
+        return json.loads(content)  # First, because YAML refuses tabs and reads 1e3 as text.
+    except ValueError:
+        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(content)):
+            raise ValueError("it uses an alias (*name); write the value out") from None
+        return json.loads(json.dumps(yaml.safe_load(content)))

@@ -1,0 +1,96 @@
+"""Highway footage. Every position shown comes from a replay in highway-env."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+from scipy.interpolate import PchipInterpolator
+
+from explainers.rendering.footage import Footage, Vocabulary
+from explainers.rendering.road import VIEW_AHEAD_M, VIEW_BEHIND_M, Poses, draw_road
+from explainers.sequences.failures import Actions
+from explainers.tasks.highway.dynamics import CAR_LENGTH_M, LANE_WIDTH_M
+from explainers.tasks.highway.replay import Recording, record
+from explainers.tasks.protocol import Moment, Task
+
+KMH_PER_MPS = 3.6
+
+
+def film_highway(
+    task: Task, seed: int, prefix: Actions, sequences: Sequence[Actions]
+) -> list[Footage]:
+    return [HighwayFootage(take) for take in record(task.env_config, seed, prefix, sequences)]
+
+
+class HighwayFootage:
+    vocabulary = Vocabulary(
+        setting="A highway seen from above, with all cars driving up the picture. "
+        "The self-driving car is the yellow one marked AI.",
+        subject="the car",
+        failure="crash",
+    )
+
+    def __init__(self, recording: Recording) -> None:
+        times = np.arange(len(recording.poses)) / recording.ticks_per_decision
+        self.failed_at = recording.crashed_at
+        self.length = float(times[-1])
+        self.end: Moment = recording.end
+        self._lanes = recording.lanes
+        # A finer physics step would change the outcome, so frames between steps are interpolated.
+        self._path = PchipInterpolator(times, recording.poses)
+
+    def scene(self, time: float) -> Image.Image:
+        return draw_road(self.poses(time), self._lanes, self.struck(time))
+
+    def gauge(self, time: float) -> str:
+        return _speed(self.poses(time)[0, 3])
+
+    def describe(self, time: float) -> str:
+        poses, struck = self.poses(time), self.struck(time)
+        ego_x, ego_y, _, speed = poses[0]
+        if struck is not None:
+            ahead_m = poses[struck, 0] - ego_x
+            side = "ahead of" if ahead_m > 0 else "behind"
+            where = "beside" if abs(ahead_m) < CAR_LENGTH_M - 1 else side
+            return f"The car crashes into a car {where} it, in {self._lane(ego_y)}."
+        others = [
+            f"{_distance(x - ego_x)} in {self._lane(y)} at {_speed(other_speed)}"
+            for x, y, _, other_speed in sorted(poses[1:].tolist())
+            if -VIEW_BEHIND_M < x - ego_x < VIEW_AHEAD_M
+        ]
+        seen = f"Other cars: {'; '.join(others)}." if others else "No other car is in view."
+        return f"The car is in {self._lane(ego_y)} at {_speed(speed)}. {seen}"
+
+    def poses(self, time: float) -> Poses:
+        return self._path(min(time, self.length))
+
+    def struck(self, time: float) -> int | None:
+        if self.failed_at is None or time < self.length:
+            return None
+        poses = self.poses(time)
+        # A car is 2.5 times as long as it is wide, so a metre sideways is that much further.
+        apart = np.abs(poses[1:, :2] - poses[0, :2]) * (1.0, 2.5)
+        return 1 + int(apart.max(axis=1).argmin())
+
+    def _lane(self, y: float) -> str:
+        lane = min(max(round(y / LANE_WIDTH_M), 0), self._lanes - 1)
+        if self._lanes == 3:
+            name = f"the {('left', 'middle', 'right')[lane]} lane"
+        else:
+            name = f"lane {lane + 1} from the left"
+        offset_m = y - lane * LANE_WIDTH_M
+        if abs(offset_m) > LANE_WIDTH_M / 4:
+            return f"{name} (on its {'right' if offset_m > 0 else 'left'} edge)"
+        return name
+
+
+def _speed(speed_mps: float) -> str:
+    return f"{speed_mps * KMH_PER_MPS:.0f} km/h"
+
+
+def _distance(centres_m: float) -> str:
+    gap_m = abs(centres_m) - CAR_LENGTH_M
+    if gap_m < 0:
+        return "one alongside"
+    amount = f"{gap_m:.0f} m" if gap_m >= 1 else "under 1 m"
+    return f"one {amount} {'ahead' if centres_m > 0 else 'behind'}"

@@ -1,0 +1,1 @@
+"""ACTER: which other actions would have avoided a failure."""

@@ -1,0 +1,94 @@
+"""Choose a study's training and test failures so that no constant answer does well."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.optimize import Bounds, LinearConstraint, milp
+from scipy.sparse import hstack, identity
+
+from explainers.errors import ExplainerError
+from explainers.sequences.answer_keys import AnswerKey, answer_key
+from explainers.sequences.branches import Branch, without_effect
+from explainers.sequences.failures import Failure, edited
+from explainers.sequences.properties import certainty, draw_worlds
+from explainers.sequences.settings import ActerSettings
+from explainers.tasks.protocol import Task
+
+MAX_TENTHS_PER_STEP = 3
+MAX_TENTHS_PER_ACTION = 4
+UNCERTAINTY_WEIGHT = 5.0  # A fix that fails in a fifth of the worlds costs one confusing decision.
+
+
+@dataclass(frozen=True)
+class Candidate:
+    episode_seed: int
+    key: AnswerKey
+    drawbacks: float
+    """Lower is better: decisions without effect confuse people, and a lucky fix teaches little."""
+
+    @staticmethod
+    def from_json(row: dict[str, Any]) -> "Candidate":
+        key = AnswerKey(row["key"]["step"], tuple(row["key"]["actions"]))
+        return Candidate(row["episode_seed"], key, row["drawbacks"])
+
+
+def as_candidate(task: Task, failure: Failure, settings: ActerSettings) -> Candidate | None:
+    if len(failure.factual) < settings.horizon:
+        return None
+    key = answer_key(task, failure, settings.lookahead)
+    if key is None:
+        return None
+    worlds = draw_worlds(failure, settings.worlds, np.random.default_rng(failure.episode_seed))
+    doubt = 1 - certainty(worlds, edited(failure.factual, key.step, key.actions[0]))
+    confusing = sum(without_effect(task, Branch(failure.start), failure.factual))
+    return Candidate(failure.episode_seed, key, confusing + UNCERTAINTY_WEIGHT * doubt)
+
+
+def select_balanced(
+    candidates: Sequence[Candidate], sizes: Mapping[str, int]
+) -> dict[str, list[Candidate]]:
+    """Disjoint groups of the given sizes, with the fewest drawbacks in all.
+
+    Within a group, one step is the key to at most 3 in 10 and one action to at most 4 in 10,
+    rounded up.
+    """
+    chosen = _solve(candidates, list(sizes.values())) if candidates else None
+    if chosen is None:
+        wanted = " and ".join(f"{size} {name}" for name, size in sizes.items())
+        raise ExplainerError(
+            f"{len(candidates)} failures have exactly one lasting fix, which is too few to choose "
+            f"{wanted} scenarios with balanced answers. Play more episodes, or ask for fewer."
+        )
+    return {
+        name: [candidates[i] for i in np.flatnonzero(row)]
+        for name, row in zip(sizes, chosen, strict=True)
+    }
+
+
+def _solve(candidates: Sequence[Candidate], sizes: list[int]) -> np.ndarray | None:
+    """An integer programme, with a variable for each group and candidate."""
+    keys = [candidate.key for candidate in candidates]
+    steps = sorted({key.step for key in keys})
+    actions = sorted({action for key in keys for action in key.actions})
+    by_step = np.array([[key.step == step for key in keys] for step in steps])
+    by_action = np.array([[action in key.actions for key in keys] for action in actions])
+
+    def within_each_group(rows: np.ndarray, tenths: int) -> LinearConstraint:
+        caps = [math.ceil(size * tenths / 10) for size in sizes]
+        return LinearConstraint(np.kron(np.eye(len(sizes)), rows), ub=np.repeat(caps, len(rows)))
+
+    result = milp(
+        np.tile([candidate.drawbacks for candidate in candidates], len(sizes)),
+        integrality=1,
+        bounds=Bounds(0, 1),
+        constraints=[
+            LinearConstraint(np.kron(np.eye(len(sizes)), np.ones(len(keys))), sizes, sizes),
+            LinearConstraint(hstack([identity(len(keys))] * len(sizes)), ub=1),
+            within_each_group(by_step, MAX_TENTHS_PER_STEP),
+            within_each_group(by_action, MAX_TENTHS_PER_ACTION),
+        ],
+    )
+    return result.x.reshape(len(sizes), -1) > 0.5 if result.success else None

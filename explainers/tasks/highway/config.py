@@ -1,0 +1,118 @@
+"""Which highway-env configurations the compiled simulator covers, read into checked settings."""
+
+import math
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from explainers.errors import ExplainerError
+
+ENV_ID = "highway-fast-v0"
+ROAD_LENGTH_M = 10_000.0
+
+Feature = Literal[
+    "presence", "x", "y", "vx", "vy", "heading", "cos_h", "sin_h",
+    "cos_d", "sin_d", "long_off", "lat_off", "ang_off",
+]  # fmt: skip
+
+# These change only what highway-env draws, or nothing at all on one straight road.
+WITHOUT_EFFECT = frozenset(
+    {
+        "centering_position",
+        "lane_change_reward",
+        "neighbour_vehicles_connected_lanes",
+        "offscreen_rendering",
+        "real_time_rendering",
+        "render_agent",
+        "scaling",
+        "screen_height",
+        "screen_width",
+        "show_trajectories",
+    }
+)
+
+
+class NotCovered(ExplainerError):
+    """The configuration asks for something that only highway-env itself can run."""
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class ObservationSettings(_Settings):
+    type: Literal["Kinematics"]
+    features: list[Feature] | None = None
+    features_range: dict[Feature, tuple[float, float]] | None = None
+    vehicles_count: int = Field(5, ge=1)
+    absolute: bool = False
+    order: Literal["sorted"] = "sorted"
+    normalize: bool = True
+    clip: bool = True
+    see_behind: bool = False
+    observe_intentions: bool = False  # No car has a route, so intentions are always zero.
+    include_obstacles: bool = True  # The road has none.
+
+
+class ActionSettings(_Settings):
+    type: Literal["DiscreteMetaAction"]
+    longitudinal: Literal[True] = True
+    lateral: Literal[True] = True
+    target_speeds: list[float] = Field([20.0, 25.0, 30.0], min_length=2)
+
+    @model_validator(mode="after")
+    def _speeds_rise(self) -> Self:
+        if any(slow >= fast for slow, fast in pairwise([0.0, *self.target_speeds])):
+            raise ValueError("target_speeds must be positive and rising")
+        return self
+
+
+class HighwaySettings(_Settings):
+    """The names and defaults are highway-env's own."""
+
+    observation: ObservationSettings = ObservationSettings(type="Kinematics")
+    action: ActionSettings = ActionSettings(type="DiscreteMetaAction")
+    simulation_frequency: int = Field(5, ge=5)  # Any slower and the steering is unstable.
+    policy_frequency: int = Field(1, ge=1)
+    lanes_count: int = Field(3, ge=1)
+    vehicles_count: int = Field(20, ge=0)
+    initial_lane_id: int | None = Field(None, ge=0)
+    duration: float = Field(30, gt=0)
+    ego_spacing: float = Field(1.5, gt=0)
+    vehicles_density: float = Field(1, gt=0)
+    collision_reward: float = -1
+    right_lane_reward: float = 0.1
+    high_speed_reward: float = 0.4
+    reward_speed_range: tuple[float, float] = (20, 30)
+    normalize_reward: bool = True
+    offroad_terminal: bool = False
+    controlled_vehicles: Literal[1] = 1
+    manual_control: Literal[False] = False
+    other_vehicles_type: Literal["highway_env.vehicle.behavior.IDMVehicle"] = (
+        "highway_env.vehicle.behavior.IDMVehicle"
+    )
+
+    @model_validator(mode="after")
+    def _fits_the_road(self) -> Self:
+        if self.policy_frequency > self.simulation_frequency:
+            raise ValueError("policy_frequency is above simulation_frequency")
+        if self.initial_lane_id is not None and self.initial_lane_id >= self.lanes_count:
+            raise ValueError("initial_lane_id is not one of the lanes")
+        gaps = 5 * self.ego_spacing + self.vehicles_count / self.vehicles_density
+        if 45 * gaps + 40 * math.ceil(self.duration) > ROAD_LENGTH_M:  # Generous m and m/s.
+            raise ValueError("cars could reach the end of the road")
+        return self
+
+
+def read_settings(config: Mapping[str, Any] | None) -> HighwaySettings:
+    """Raise `NotCovered`, naming the setting, if the compiled simulator cannot run `config`."""
+    relevant = {name: value for name, value in (config or {}).items() if name not in WITHOUT_EFFECT}
+    try:
+        return HighwaySettings.model_validate(relevant)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(str(part) for part in problem["loc"])
+        what = f"{where} = {problem['input']!r}" if where else f"this road ({problem['msg']})"
+        raise NotCovered(f"The compiled simulator does not cover {what}") from None
