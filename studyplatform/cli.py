@@ -1,0 +1,30 @@
+"""The `studyplatform` command."""
+
+import os
+import sys
+
+import django
+from django.core.management import execute_from_command_line
+
+from studyplatform.datafolder import create_data_folder, prepare_data_folder
+
+# Django's own commands do not know that the database's folder may not exist yet.
+PREPARATION = {
+    "changepassword": prepare_data_folder,
+    "createsuperuser": prepare_data_folder,
+    "migrate": create_data_folder,
+    "showmigrations": create_data_folder,
+}
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyplatform.settings")
+    command = sys.argv[1] if len(sys.argv) > 1 else ""
+    try:
+        if command in PREPARATION:
+            django.setup()
+            PREPARATION[command]()
+        execute_from_command_line(["studyplatform", *sys.argv[1:]])
+    except KeyboardInterrupt:
+        print("\nStopped.", file=sys.stderr)
+        sys.exit(130)

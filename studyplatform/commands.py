@@ -1,0 +1,52 @@
+"""What all of the platform's commands share."""
+
+import sys
+from argparse import ArgumentTypeError
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from tqdm import tqdm
+
+from studyplatform.datafolder import prepare_data_folder
+from studyplatform.refusal import Refusal
+
+
+class PlatformCommand(BaseCommand):
+    """Prepares the data folder, and turns a refusal into one message with no traceback."""
+
+    needs_data = True
+    refusals: tuple[type[Exception], ...] = (Refusal,)
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        "--force-color", "--no-color", "--pythonpath", "--settings", "--traceback", "--verbosity",
+        "--version",
+    }  # fmt: skip
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            if self.needs_data:
+                prepare_data_folder()
+            return super().execute(*args, **options)
+        except self.refusals as refusal:
+            raise CommandError(str(refusal)) from refusal
+        except OSError as error:
+            if error.strerror is None:
+                raise
+            raise CommandError(f"{error.filename or 'System'}: {error.strerror}.") from error
+
+
+def progress(items: Iterable[Any], description: str, total: int) -> Iterable[Any]:
+    return tqdm(items, description, total, file=sys.stderr, mininterval=0.5, ncols=90)
+
+
+def between(low: float, high: float, kind: Callable[[str], float] = int) -> Callable[[str], float]:
+    """An argument type for a number within limits."""
+
+    def number(text: str) -> float:
+        value = kind(text)
+        if not low <= value <= high:
+            raise ArgumentTypeError(f"must be from {low:,} to {high:,}, not {text}")
+        return value
+
+    return number

@@ -1,0 +1,1 @@
+"""Long work, done outside the web process: queue, lease, progress, cancel and recovery."""

@@ -1,0 +1,19 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from studyplatform.commands import PlatformCommand
+from studyplatform.jobs.lease import Lease
+from studyplatform.jobs.processes import exit_with_parent
+from studyplatform.jobs.running import run_job
+
+
+class Command(PlatformCommand):
+    help = "Do one attempt at a job. A worker runs this; there is no need to run it yourself."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("job", type=int)
+        parser.add_argument("attempt", type=int)
+
+    def handle(self, *, job: int, attempt: int, **_: Any) -> None:
+        exit_with_parent()
+        run_job(Lease(job, attempt))

@@ -1,0 +1,40 @@
+"""Child processes that cannot outlive their parent, however it dies."""
+
+import os
+import subprocess
+import sys
+import threading
+from typing import IO
+
+from django.conf import settings
+
+GRACE_S = 5
+
+
+def start_child(arguments: list[str], output: IO[bytes] | None = None) -> subprocess.Popen[bytes]:
+    """Run a `studyplatform` command on the same data. It must call `exit_with_parent`."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "studyplatform", *arguments],  # -P: nothing from the cwd.
+        stdin=subprocess.PIPE,
+        stdout=output,
+        stderr=output,
+        env={**os.environ, "STUDYPLATFORM_DATA": str(settings.DATA_DIR)},
+        start_new_session=True,  # Ctrl+C is for the parent, which then stops its children.
+    )
+
+
+def stop_child(child: subprocess.Popen[bytes]) -> None:
+    try:
+        child.communicate(timeout=GRACE_S)  # This closes its standard input.
+    except subprocess.TimeoutExpired:
+        child.kill()
+        child.wait()
+
+
+def exit_with_parent() -> None:
+    def watch() -> None:
+        while os.read(sys.stdin.fileno(), 1024):
+            pass
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,23 @@
+"""Do a job's work, inside its own process."""
+
+from pkgutil import resolve_name
+
+from django.conf import settings
+
+from studyplatform.jobs.lease import Lease
+from studyplatform.jobs.models import Job
+from studyplatform.refusal import Refusal
+
+
+def run_job(lease: Lease) -> None:
+    """A kind of job is a function of the job and its lease. It may be run more than once."""
+    job = Job.objects.get(pk=lease.job_id)
+    try:
+        resolve_name(settings.JOB_KINDS[job.kind])(job, lease)
+    except Refusal as refusal:
+        lease.fail(str(refusal))
+    except Exception as error:
+        lease.fail(f"{type(error).__name__}: {error}")
+        raise  # The traceback goes to the job's log.
+    else:
+        lease.succeed()

@@ -1,0 +1,64 @@
+"""The process that takes jobs from the queue, and recovers those of workers that died."""
+
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from django.core.management import call_command
+from django.db import DatabaseError, close_old_connections
+from django.utils import timezone
+
+from studyplatform.jobs.lease import STALE_AFTER
+from studyplatform.jobs.models import Worker
+from studyplatform.jobs.processes import start_child, stop_child
+from studyplatform.jobs.queueing import requeue_stale_jobs
+
+ROUND_S = 5
+logger = logging.getLogger(__name__)
+
+
+def work(queues: Sequence[str]) -> None:
+    name = uuid.uuid4().hex
+    threading.Thread(target=_keep_house, args=[name], daemon=True).start()
+    options = {"queue_name": ",".join(queues), "worker_id": name, "startup_delay": False}
+    call_command("db_worker", verbosity=0, reload=False, **options)
+
+
+def is_any_worker_alive() -> bool:
+    return Worker.objects.filter(seen_at__gte=timezone.now() - STALE_AFTER).exists()
+
+
+@contextmanager
+def companion_worker() -> Iterator[None]:
+    """Keep a worker process alive for as long as the block runs."""
+    stopping = threading.Event()
+
+    def keep_alive() -> None:
+        while not stopping.is_set():
+            child = start_child(["worker", "--exit-with-parent"])
+            while not stopping.wait(ROUND_S) and child.poll() is None:
+                pass
+            stop_child(child)
+
+    keeper = threading.Thread(target=keep_alive, daemon=True)
+    keeper.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        keeper.join()
+
+
+def _keep_house(name: str) -> None:
+    while True:
+        try:
+            close_old_connections()
+            Worker.objects.update_or_create(name=name, defaults={"seen_at": timezone.now()})
+            Worker.objects.filter(seen_at__lt=timezone.now() - STALE_AFTER).delete()
+            requeue_stale_jobs()
+        except DatabaseError:
+            logger.exception("The worker could not reach the database, and will try again.")
+        time.sleep(ROUND_S)

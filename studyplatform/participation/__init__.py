@@ -1,0 +1,1 @@
+"""A participant's path: entry, assignment, pages, responses and events."""

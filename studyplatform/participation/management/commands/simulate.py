@@ -1,0 +1,47 @@
+from argparse import ArgumentParser
+from collections import Counter
+from typing import Any
+
+from studyplatform.commands import PlatformCommand, between, progress
+from studyplatform.participation.simulation.respondent import Behaviour
+from studyplatform.participation.simulation.runs import (
+    check_behaviour,
+    delete_simulated,
+    simulate_participant,
+)
+from studyplatform.studies.drafts import find_study
+
+
+class Command(PlatformCommand):
+    help = "Send simulated participants through a published study. They fill no quota."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add, share = parser.add_argument, between(0, 1, float)
+        add("study")
+        add("--participants", type=between(0, 100_000), required=True, metavar="N")
+        add("--seed", type=int, default=0)
+        add("--effect", type=between(-10, 10, float), default=0.0, help="in standard deviations")
+        add("--favour", metavar="CONDITION", help="who gets the effect; default: the first")
+        add("--measure", action="append", default=[], help="what the effect moves; default: all")
+        add("--dropout", type=share, default=0.0, help="the share who leave part-way")
+        add("--inattentive", type=share, default=0.0, help="the share who fail attention checks")
+        add("--replace", action="store_true", help="first delete earlier simulated participants")
+
+    def handle(self, **options: Any) -> str:
+        study, count = find_study(options["study"]), options["participants"]
+        asked = Behaviour(
+            effect=options["effect"],
+            favoured=options["favour"],
+            measures=options["measure"],
+            dropout=options["dropout"],
+            inattentive=options["inattentive"],
+        )
+        behaviour = check_behaviour(study, asked)
+        if options["replace"]:
+            delete_simulated(study)
+        conditions = Counter(
+            simulate_participant(study, behaviour, options["seed"]).condition
+            for _ in progress(range(count), "Simulating", count)
+        )
+        groups = ", ".join(f"{n} {key}" for key, n in sorted(conditions.items()))
+        return f"Added simulated participants: {groups or 'none'}."

@@ -1,0 +1,149 @@
+from datetime import datetime, timedelta
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.crypto import get_random_string
+
+from studyplatform.studies.models import Study, Version
+from studyplatform.studies.outcomes import Outcome
+
+IN_PROGRESS = "in_progress"
+DROPPED_OUT = "dropped_out"
+"""Never stored: it is what a run in progress is called once it has been idle for too long."""
+
+
+def new_code() -> str:
+    """It starts with a letter and has no E, so that no spreadsheet takes it for a number."""
+    return "P" + get_random_string(9, "ABCDFGHJKLMNPQRSTUVWXYZ23456789")
+
+
+def status_choices() -> list[tuple[str, str]]:
+    return [(name, name.replace("_", " ").capitalize()) for name in (IN_PROGRESS, *Outcome)]
+
+
+class Participant(models.Model):
+    code = models.CharField(max_length=10, unique=True, default=new_code)
+    token = models.CharField(max_length=64, unique=True, help_text="The secret in their link.")
+    study = models.ForeignKey(Study, models.PROTECT, related_name="participants")
+    version = models.ForeignKey(Version, models.PROTECT, related_name="participants")
+    condition = models.CharField(max_length=50)
+    simulated = models.BooleanField(default=False)
+    status = models.CharField(max_length=20, choices=status_choices, default=IN_PROGRESS)
+    pages = models.PositiveIntegerField()
+    position = models.PositiveIntegerField(default=1)
+    attempt = models.PositiveSmallIntegerField(default=1)
+    attention_failures = models.PositiveSmallIntegerField(default=0)
+    started_at = models.DateTimeField(default=timezone.now)
+    last_seen_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [
+            models.Index(fields=["study", "simulated", "condition", "status", "last_seen_at"])
+        ]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(status=IN_PROGRESS, finished_at=None)
+                | (~Q(status=IN_PROGRESS) & Q(finished_at__isnull=False)),
+                name="ended_runs_have_an_end_time",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.code
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status != IN_PROGRESS
+
+    def status_at(self, now: datetime) -> str:
+        patience = timedelta(minutes=self.version.definition.recruitment.dropout_minutes)
+        is_idle = not self.has_ended and self.last_seen_at < now - patience
+        return DROPPED_OUT if is_idle else self.status
+
+
+class RecruiterId(models.Model):
+    """Kept apart from the answers, and out of exports unless asked for."""
+
+    participant = models.OneToOneField(Participant, models.CASCADE, related_name="recruiter_id")
+    study = models.ForeignKey(Study, models.PROTECT, related_name="+")
+    recruiter = models.CharField(max_length=30)
+    value = models.CharField(max_length=100)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "recruiter", "value"], name="one_run_per_id")
+        ]
+
+    def __str__(self) -> str:
+        return self.value
+
+
+class Trial(models.Model):
+    """One page for one participant. All are written at assignment, which fixes their order."""
+
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="trials")
+    position = models.PositiveIntegerField()
+    item = models.CharField(max_length=50)
+    shown_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["participant", "position"], name="one_trial_per_position"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.item
+
+
+class Response(models.Model):
+    """Never updated: a further try is a further row."""
+
+    trial = models.ForeignKey(Trial, models.CASCADE, related_name="responses")
+    attempt = models.PositiveSmallIntegerField()
+    answer = models.JSONField()
+    grades = models.JSONField()
+    submitted_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["attempt"]
+        constraints = [
+            models.UniqueConstraint(fields=["trial", "attempt"], name="one_response_per_attempt")
+        ]
+
+    def __str__(self) -> str:
+        return f"Try {self.attempt}"
+
+
+class Event(models.Model):
+    class Kind(models.TextChoices):
+        SHOWN = "shown"
+        PLAY = "play"
+        PAUSE = "pause"
+        ENDED = "ended"
+        REPLAY = "replay"
+        STEP = "step"
+        MEDIA_ERROR = "media_error"
+        ALTERNATIVE = "alternative"
+        HIDDEN = "hidden"
+        ANSWERED = "answered"
+
+    trial = models.ForeignKey(Trial, models.CASCADE, related_name="events")
+    uid = models.CharField(max_length=40, help_text="Made by the browser, so resending is safe.")
+    kind = models.CharField(max_length=20, choices=Kind)
+    page_ms = models.PositiveBigIntegerField(help_text="Since the page was loaded.")
+    value_ms = models.PositiveBigIntegerField(null=True, blank=True)
+    detail = models.CharField(max_length=200, blank=True)
+    received_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["trial", "uid"], name="one_event_per_uid")]
+
+    def __str__(self) -> str:
+        return self.kind

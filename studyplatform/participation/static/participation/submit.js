@@ -1,0 +1,47 @@
+// Send the form without leaving the page, so that a lost connection loses no answer.
+// The server keeps the first answer to a page, which makes sending it again safe.
+
+const RETRY_MS = 2000;
+const TIMEOUT_MS = 15000;
+
+const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+export function sendReliably(form, { log, flush }) {
+  let isSending = false;
+
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (isSending) return;
+    isSending = true;
+    const answeredAtMs = performance.now();
+    const response = await post(form);
+    if (response.type !== "opaqueredirect") {
+      form.submit(); // Nothing was saved. Let the server show the page with its errors.
+      return;
+    }
+    log("answered", answeredAtMs);
+    await Promise.race([flush(), pause(RETRY_MS)]);
+    location.replace(location.pathname); // Not a new history entry: there is no going back.
+  });
+
+  // A page restored by Back or Forward may no longer be the current one.
+  addEventListener("pageshow", (event) => event.persisted && location.replace(location.pathname));
+}
+
+async function post(form) {
+  const body = new URLSearchParams(new FormData(form));
+  // What is on the screen stays what is being sent.
+  const lock = (isLocked) => form.querySelectorAll("fieldset").forEach((f) => (f.inert = isLocked));
+  lock(true);
+  for (;;) {
+    const signal = AbortSignal.timeout?.(TIMEOUT_MS);
+    const options = { method: "POST", body, redirect: "manual", signal };
+    const response = await fetch(location.pathname, options).catch(() => null);
+    if (response && response.status < 500) {
+      lock(false);
+      return response;
+    }
+    form.querySelector("[data-offline]").hidden = false;
+    await pause(RETRY_MS);
+  }
+}

@@ -1,0 +1,25 @@
+// Tie the question's timeline to the clip, and rule out replacing an action by itself.
+
+export function linkTimeline(root, player) {
+  const taken = root.dataset.taken.split(",");
+  const steps = [...root.querySelectorAll("input[name=step]")];
+  const actions = [...root.querySelectorAll("input[name=action]")];
+
+  function ruleOutTaken() {
+    const chosen = steps.findIndex((step) => step.checked);
+    for (const action of actions) {
+      action.disabled = action.value === taken[chosen];
+      if (action.disabled) action.checked = false;
+    }
+  }
+
+  steps.forEach((step, index) => {
+    step.addEventListener("change", ruleOutTaken);
+    step.addEventListener("click", () => player.showStep(index));
+  });
+  player.video.addEventListener("timeupdate", () => {
+    const current = player.currentStep();
+    steps.forEach((step, index) => step.labels[0].classList.toggle("playing", index === current));
+  });
+  ruleOutTaken();
+}

@@ -1,0 +1,10 @@
+from django.urls import path
+
+from studyplatform.participation import api, entry, views
+
+urlpatterns = [
+    path("s/<slug:slug>/", entry.entry, name="entry"),
+    path("p/<slug:token>/", views.run, name="run"),
+    path("p/<slug:token>/<int:position>/<str:name>", views.media, name="media"),
+    path("api/participants/<slug:token>/events/", api.Events.as_view(), name="events"),
+]

@@ -1,0 +1,1 @@
+"""What a study has gathered: the export, and the report made from it."""

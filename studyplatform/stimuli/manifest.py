@@ -1,0 +1,72 @@
+"""The `manifest.json` of a stimulus set."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, model_validator
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=50)]
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)  # Unknown fields are other programs' business.
+
+
+class Action(_Entry):
+    key: Name
+    label: str = Field(min_length=1)
+
+
+class Step(_Entry):
+    action: Name
+    note: str = ""
+
+
+class AnswerKey(_Entry):
+    step: int = Field(ge=1)
+    actions: list[Name] = Field(min_length=1)
+
+
+class RoleMedia(_Entry):
+    video: str
+    poster: str | None = None
+    filmstrip: str | None = None
+    text: str = Field(min_length=1)
+    marks_ms: list[NonNegativeInt] = []
+
+
+class ScenarioEntry(_Entry):
+    id: Name
+    actions: list[Action] = []
+    steps: list[Step] = []
+    key: AnswerKey | None = None
+    media: dict[Name, RoleMedia] = Field(min_length=1)
+    provenance: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        known = {action.key for action in self.actions}
+        named = {step.action for step in self.steps} | set(self.key.actions if self.key else [])
+        if unknown := sorted(named - known):
+            raise ValueError(f"{', '.join(unknown)} is not among the actions of {self.id}")
+        if self.key and self.key.step > len(self.steps):
+            raise ValueError(f"the key of {self.id} is step {self.key.step} of {len(self.steps)}")
+        if self.key and self.steps[self.key.step - 1].action in self.key.actions:
+            raise ValueError(f"the key of {self.id} is the action that was taken anyway")
+        for role, media in self.media.items():
+            marks = media.marks_ms
+            if marks and (len(marks) != len(self.steps) + 1 or marks != sorted(marks)):
+                raise ValueError(f"{role} needs rising marks_ms: one per step, and one for the end")
+        return self
+
+
+class Manifest(_Entry):
+    format_version: Literal[1]
+    title: str = Field(min_length=1, max_length=200)
+    provenance: dict[str, Any] = {}
+    scenarios: list[ScenarioEntry] = Field(min_length=1, max_length=5000)
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        if len({scenario.id for scenario in self.scenarios}) < len(self.scenarios):
+            raise ValueError("two scenarios have the same id")
+        return self

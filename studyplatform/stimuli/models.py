@@ -1,0 +1,75 @@
+"""Nothing here changes once it is stored. Generating again makes a new set."""
+
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+
+class Media(models.Model):
+    sha256 = models.CharField(max_length=64, primary_key=True)
+    content_type = models.CharField(max_length=50)
+    size = models.PositiveBigIntegerField()
+
+    def __str__(self) -> str:
+        return self.sha256
+
+    @property
+    def path(self) -> Path:
+        return settings.DATA_DIR / "media" / self.sha256[:2] / self.sha256
+
+
+class StimulusSet(models.Model):
+    title = models.CharField(max_length=200)
+    digest = models.CharField(max_length=64, unique=True)
+    provenance = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.title} ({self.digest[:8]})"
+
+
+class Scenario(models.Model):
+    stimulus_set = models.ForeignKey(StimulusSet, models.CASCADE, related_name="scenarios")
+    name = models.CharField(max_length=80)
+    actions = models.JSONField(default=list)
+    steps = models.JSONField(default=list)
+    answer_key = models.JSONField(null=True)
+    provenance = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["stimulus_set", "name"], name="one_scenario_per_name")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Stimulus(models.Model):
+    """A scenario as one role shows it."""
+
+    FILES = ("video", "poster", "filmstrip")
+
+    scenario = models.ForeignKey(Scenario, models.CASCADE, related_name="stimuli")
+    role = models.CharField(max_length=50)
+    video = models.ForeignKey(Media, models.PROTECT, related_name="+")
+    poster = models.ForeignKey(Media, models.PROTECT, related_name="+", null=True)
+    filmstrip = models.ForeignKey(Media, models.PROTECT, related_name="+", null=True)
+    text = models.TextField()
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    duration_ms = models.PositiveIntegerField()
+    marks_ms = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name_plural = "stimuli"
+        constraints = [
+            models.UniqueConstraint(fields=["scenario", "role"], name="one_stimulus_per_role")
+        ]
+
+    def __str__(self) -> str:
+        return self.role

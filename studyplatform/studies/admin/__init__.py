@@ -1,0 +1,3 @@
+from studyplatform.studies.admin import items, studies
+
+__all__ = ["items", "studies"]

@@ -1,0 +1,41 @@
+"""Pydantic's errors, in words for a researcher."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import ValidationError
+
+from studyplatform.studies.fields import KEY_PATTERN, KEY_RULE
+from studyplatform.studies.item_types import ITEM_TYPES
+
+Location = tuple[str | int, ...]
+
+
+def complaints(error: ValidationError) -> Iterator[tuple[Location, str]]:
+    for problem in error.errors():
+        where = problem["loc"]
+        # Pydantic names the item's type after its index, which is not a place in the document.
+        steps = (
+            step
+            for i, step in enumerate(where)
+            if not (i >= 2 and where[i - 2] == "items" and step in ITEM_TYPES)
+        )
+        yield tuple(steps), _plain(dict(problem))
+
+
+def _plain(problem: dict[str, Any]) -> str:
+    if problem["loc"] == ("format_version",):
+        return "this release reads studies with format_version: 1"
+    match problem["type"], problem.get("ctx", {}):
+        case "extra_forbidden", _:
+            return "there is no such setting here"
+        case "missing", _:
+            return "this is required"
+        case "union_tag_invalid" | "union_tag_not_found", _:
+            return f"the type must be one of {', '.join(ITEM_TYPES)}"
+        case "string_pattern_mismatch", {"pattern": pattern}:
+            rule = KEY_RULE if pattern == KEY_PATTERN else "It has a character that is not allowed."
+            return f"{problem['input'][:60]!r} will not do. {rule.rstrip('.')}"
+        case "string_type", _:
+            return "this must be text; put it in quotes if it has a colon or brackets"
+    return problem["msg"].removeprefix("Value error, ")

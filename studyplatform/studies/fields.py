@@ -1,0 +1,21 @@
+"""The kinds of value that a study definition is made of."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+KEY_PATTERN = r"^[A-Za-z][A-Za-z0-9_-]*$"
+KEY_RULE = "Start with a letter, and use only letters, digits, _ and -."
+
+Key = Annotated[str, Field(pattern=KEY_PATTERN, max_length=50)]
+Line = Annotated[str, Field(min_length=1, max_length=500, pattern=r"^[^\n\r\x00]*$")]
+Title = Annotated[str, Field(max_length=200, pattern=r"^[^\n\r\x00]*$")]
+Markdown = Annotated[str, Field(max_length=20_000, pattern=r"^[^\x00]*$")]
+
+
+class Part(BaseModel):
+    """A misspelt setting is refused, never ignored."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False
+    )

@@ -1,0 +1,200 @@
+"""A study's rows are its draft. Publishing copies them into a `Version`, a single document.
+
+A version therefore has no rows that an inline, a bulk action or drag-sorting could change.
+"""
+
+from functools import lru_cache
+from typing import Any, get_args
+
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models
+from django.utils import timezone
+from django.utils.crypto import get_random_string
+
+from studyplatform.refusal import Refusal
+from studyplatform.stimuli.models import StimulusSet
+from studyplatform.studies import definition
+from studyplatform.studies.fields import KEY_PATTERN, KEY_RULE
+from studyplatform.studies.item_types import ITEM_TYPES
+
+
+def random_code() -> str:
+    return get_random_string(8, "ABCDEFGHJKLMNPQRSTUVWXYZ23456789")
+
+
+def item_type_choices() -> list[tuple[str, str]]:
+    return _choices(*ITEM_TYPES)
+
+
+def _choices(*names: str) -> list[tuple[str, str]]:
+    return [(name, name.replace("_", " ").capitalize()) for name in names]
+
+
+def _key_field(*name: str, **options: Any) -> "models.CharField[str, str]":
+    validators = [RegexValidator(KEY_PATTERN, KEY_RULE)]
+    return models.CharField(*name, max_length=50, validators=validators, **options)
+
+
+def _code_field(name: str) -> "models.CharField[str, str]":
+    validators = [RegexValidator(definition.CODE_PATTERN, "Use letters, digits, _ and - only.")]
+    return models.CharField(name, max_length=40, default=random_code, validators=validators)
+
+
+class Study(models.Model):
+    class State(models.TextChoices):
+        NEW = "new", "Not yet open"
+        OPEN = "open"
+        CLOSED = "closed"
+
+    slug = models.CharField(
+        max_length=50,
+        unique=True,
+        validators=[RegexValidator(definition.SLUG_PATTERN, "Use a-z, digits and - only.")],
+        help_text="The last part of the participants' link.",
+    )
+    title = models.CharField(max_length=200, help_text="Participants see this.")
+    summary = models.TextField(blank=True, help_text="Markdown, for the first page.")
+    stimulus_set = models.ForeignKey(StimulusSet, models.PROTECT, null=True, blank=True)
+    state = models.CharField(max_length=10, choices=State, default=State.NEW)
+
+    recruiter = models.CharField(
+        max_length=30,
+        choices=_choices(*get_args(definition.RecruiterName)),
+        default="open",
+        help_text="Open: anyone with the link. Prolific: the link must carry a Prolific ID.",
+    )
+    code_completed = _code_field("code for completing")
+    code_no_consent = _code_field("code for not consenting")
+    code_screened_out = _code_field("code for failing the quiz")
+    code_failed_attention = _code_field("code for failing attention checks")
+    dropout_minutes = models.PositiveIntegerField(
+        default=30,
+        validators=[MinValueValidator(1), MaxValueValidator(10_080)],
+        help_text="After this long without activity, a participant's place reopens.",
+    )
+    attention_failures_to_exclude = models.PositiveSmallIntegerField(
+        default=2, validators=[MinValueValidator(1), MaxValueValidator(100)]
+    )
+    alpha = models.FloatField("significance level", default=0.05)
+
+    class Meta:
+        ordering = ["title"]
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.title
+
+    def latest_version(self) -> "Version | None":
+        return self.versions.defer("document").order_by("-number").first()
+
+
+class Condition(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="conditions")
+    key = _key_field(help_text="Its name in the export. Participants never see it.")
+    label = models.CharField(max_length=200, blank=True)
+    role = models.CharField(
+        max_length=200,
+        default=definition.PLAIN_ROLE,
+        help_text="Which of a scenario's stimuli it sees outside testing.",
+    )
+    quota = models.PositiveIntegerField(null=True, blank=True, validators=[MinValueValidator(1)])
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "key"], name="one_condition_per_key")
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Phase(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="phases")
+    position = models.PositiveIntegerField(default=0)
+    key = _key_field()
+    kind = models.CharField(max_length=20, choices=_choices(*get_args(definition.PhaseKind)))
+    title = models.CharField(max_length=200, blank=True, help_text="Participants see this.")
+    # Keys, not a relation: deleting a condition must not quietly open its phases to everyone.
+    conditions = models.JSONField(default=list, blank=True)
+    shuffle = models.BooleanField(
+        default=False, help_text="Items with a scenario trade places; the others stay put."
+    )
+
+    class Meta:
+        ordering = ["position", "id"]
+        constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_phase_per_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Item(models.Model):
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="items")
+    position = models.PositiveIntegerField(default=0)
+    key = _key_field(help_text="Its name in the export.")
+    type = models.CharField(max_length=30, choices=item_type_choices)
+    title = models.CharField(max_length=200, blank=True, help_text="The page's heading.")
+    text = models.TextField(blank=True, help_text="Markdown.")
+    scenario = models.CharField(max_length=200, blank=True, help_text="The clip to show, if any.")
+    role = models.CharField(
+        max_length=200, blank=True, help_text="Leave empty for the condition's; in testing, plain."
+    )
+    settings = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["position", "id"]
+        constraints = [models.UniqueConstraint(fields=["phase", "key"], name="one_item_per_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Hypothesis(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="hypotheses")
+    measure = _key_field(help_text="A column of participants.csv.")
+    first = _key_field("first condition")
+    alternative = models.CharField(
+        max_length=10, choices=_choices(*get_args(definition.Alternative)), default="two-sided"
+    )
+    second = _key_field("second condition")
+    family = _key_field(default="primary", help_text="Holm's correction applies within a family.")
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name_plural = "hypotheses"
+
+    def __str__(self) -> str:
+        return self.measure
+
+
+class Version(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    document = models.JSONField()
+    digest = models.CharField(max_length=64)
+    stimulus_set = models.ForeignKey(StimulusSet, models.PROTECT, null=True)
+    published_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["study", "number"]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "number"], name="one_version_per_number")
+        ]
+
+    def __str__(self) -> str:
+        return f"Version {self.number}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:
+            raise Refusal("A published version cannot be changed. Publish the draft instead.")
+        super().save(*args, **kwargs)
+
+    @property
+    def definition(self) -> definition.StudyDefinition:
+        return _parsed(self.pk, self.digest)
+
+
+@lru_cache(maxsize=64)
+def _parsed(pk: int, digest: str) -> definition.StudyDefinition:
+    return definition.StudyDefinition.model_validate(Version.objects.get(pk=pk).document)

@@ -1,0 +1,97 @@
+"""A study definition as a YAML file."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from studyplatform.refusal import Refusal
+from studyplatform.studies.complaints import Location, complaints
+from studyplatform.studies.definition import StudyDefinition
+
+MAX_BYTES = 500_000
+MAX_DEPTH = 12
+MAX_COMPLAINTS = 10
+
+
+def read_definition(path: Path) -> StudyDefinition:
+    with path.open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise Refusal(f"{path} is over the limit of {MAX_BYTES // 1000} kB for a study definition.")
+    lines: dict[Location, int] = {}
+    try:
+        _refuse_aliases_and_depth(content)
+        root = yaml.compose(content, Loader=yaml.BaseLoader)
+        if not isinstance(root, yaml.MappingNode):
+            raise Refusal(f"{path} is not a study definition: it has no settings such as `slug:`.")
+        return StudyDefinition.model_validate(_value(root, (), lines))
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        raise Refusal(f"{path}, line {mark.line + 1 if mark else 1}: {error.problem}.") from error
+    except yaml.YAMLError as error:
+        raise Refusal(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+    except ValidationError as error:
+        found = [f"{path}, {_place(where, lines)}: {what}." for where, what in complaints(error)]
+        raise Refusal("\n".join(found[:MAX_COMPLAINTS])) from error
+
+
+def to_yaml(definition: StudyDefinition) -> str:
+    """Defaults are written out: the file must mean the same under any later release."""
+    document = definition.model_dump(mode="json")
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+
+
+def _refuse_aliases_and_depth(content: bytes) -> None:
+    """Either lets a small file take unbounded time to read."""
+    depth = 0
+    for event in yaml.parse(content, Loader=yaml.BaseLoader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.AliasEvent):
+            raise _error("aliases (*name) are not supported; put text in quotes", event)
+        if depth > MAX_DEPTH:
+            raise _error("this is nested too deeply", event)
+
+
+def _value(node: yaml.Node, where: Location, lines: dict[Location, int]) -> Any:
+    """Every scalar stays text, so that an option `No` or a code `007` is what was typed."""
+    lines.setdefault(where, node.start_mark.line + 1)
+    if isinstance(node, yaml.SequenceNode):
+        return [_value(child, (*where, i), lines) for i, child in enumerate(node.value)]
+    if isinstance(node, yaml.ScalarNode):
+        return node.value
+    mapping = {}
+    for key, child in node.value:
+        if not isinstance(key, yaml.ScalarNode):
+            raise _error("a setting's name must be a word", key)
+        if (*where, key.value) in lines:
+            raise _error(f"{key.value} is given twice", key)
+        lines[(*where, key.value)] = key.start_mark.line + 1
+        is_unquoted = isinstance(child, yaml.ScalarNode) and not child.style
+        if not (is_unquoted and child.value in ("", "~", "null")):
+            mapping[key.value] = _value(child, (*where, key.value), lines)
+    return mapping
+
+
+def _error(problem: str, at: Any) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=at.start_mark)
+
+
+def _place(where: Location, lines: dict[Location, int]) -> str:
+    known = next(where[:n] for n in range(len(where), -1, -1) if where[:n] in lines)
+    names = [step for step in where if isinstance(step, str)]
+    return f"line {lines[known]}" + (f", {names[-1]}" if names else "")
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        if any(character in value for character in "\x85\u2028\u2029"):
+            style = '"'  # YAML would read these back as line breaks unless they are escaped.
+        elif "\n" in value:
+            style = "|"
+        return super().represent_scalar(tag, value, style)
