@@ -12,6 +12,7 @@ from typing import Any
 from explainers.agents.network import QAgent
 from explainers.errors import ExplainerError
 from explainers.files import read_config, replacing, write_json
+from explainers.rendering.footage import film
 from explainers.rendering.scenario import render_scenario
 from explainers.sequences.acter import Explanation, explain_failure
 from explainers.sequences.failures import find_failure
@@ -56,7 +57,9 @@ class ActerRun:
         self._claim(out)
         units = Units(out / UNITS, workers, progress)
         named = self._named_seeds(units)
-        seeds = list(named.values()) if named else list(self.episodes)  # type: ignore[arg-type]
+        seeds = (
+            self.episodes if isinstance(self.episodes, range) and not named else [*named.values()]
+        )
         lines = _by_chunk(units, "Searching", self._explain, seeds, EPISODES_PER_SEARCH_UNIT)
         failures, explained = _write_lines(out / EXPLANATIONS, lines)
         if missing := [seed for seed in named.values() if seed not in explained]:
@@ -109,7 +112,8 @@ class ActerRun:
         rows = _by_chunk(
             units, "Screening", self._screen, self.episodes, EPISODES_PER_SCREENING_UNIT
         )
-        groups = select_balanced([Candidate.from_json(row) for row in rows], self.select)
+        candidates = [Candidate.from_json(row) for row in rows]
+        groups = select_balanced(candidates, self.select, self._is_plain_to_see)
         return {
             f"{group}-{number:02}": candidate.episode_seed
             for group, candidates in groups.items()
@@ -135,6 +139,12 @@ class ActerRun:
         failure = find_failure(self.task, self.agent, seed, self.settings.horizon)
         candidate = failure and as_candidate(self.task, failure, self.settings)
         return asdict(candidate) if candidate else None
+
+    def _is_plain_to_see(self, candidate: Candidate) -> bool:
+        failure = find_failure(self.task, self.agent, candidate.episode_seed, self.settings.horizon)
+        assert failure is not None
+        [footage] = film(self.task, failure.episode_seed, failure.prefix, [failure.factual])
+        return footage.is_plain_to_see(since=candidate.key.step)
 
     def _explain(self, seed: int) -> dict[str, Any] | None:
         failure = find_failure(self.task, self.agent, seed, self.settings.horizon)

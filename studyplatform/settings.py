@@ -31,7 +31,7 @@ INSTALLED_APPS = [
     "studyplatform.participation",
     "studyplatform.results",
     "explainers.app",
-    "django.contrib.admin",
+    "studyplatform.admin_site.PlatformAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

@@ -1,11 +1,9 @@
 from django.contrib import admin
 from django.urls import include, path
-
-admin.site.site_header = admin.site.site_title = "XRL Study Platform"
-admin.site.index_title = "Studies, stimuli and results"
-admin.site.site_url = None
+from django.views.generic import RedirectView
 
 urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="admin:index")),
     path("admin/", admin.site.urls),
     path("", include("studyplatform.participation.urls")),
 ]

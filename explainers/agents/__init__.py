@@ -1,4 +1,4 @@
-"""Agents: train, store, load and evaluate them. An agent is any function from observation to action."""
+"""Train, store, load and evaluate agents. An agent is a function from observation to action."""
 
 from collections.abc import Callable
 from typing import Any

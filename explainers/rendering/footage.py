@@ -43,6 +43,9 @@ class Footage(Protocol):
     def describe(self, time: float) -> str:
         """The scene in words."""
 
+    def is_plain_to_see(self, since: float) -> bool:
+        """Whether the failure looks like one, and its cause is in the picture from `since` on."""
+
 
 def film(task: Task, seed: int, prefix: Actions, sequences: Sequence[Actions]) -> list[Footage]:
     return resolve_name(CAMERAS[task.name])(task, seed, prefix, sequences)

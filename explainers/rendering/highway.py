@@ -9,11 +9,12 @@ from scipy.interpolate import PchipInterpolator
 from explainers.rendering.footage import Footage, Vocabulary
 from explainers.rendering.road import VIEW_AHEAD_M, VIEW_BEHIND_M, Poses, draw_road
 from explainers.sequences.failures import Actions
-from explainers.tasks.highway.dynamics import CAR_LENGTH_M, LANE_WIDTH_M
+from explainers.tasks.highway.dynamics import CAR_LENGTH_M, CAR_WIDTH_M, LANE_WIDTH_M
 from explainers.tasks.highway.replay import Recording, record
 from explainers.tasks.protocol import Moment, Task
 
 KMH_PER_MPS = 3.6
+TOUCHING_M = 0.1  # About one pixel.
 
 
 def film_highway(
@@ -61,6 +62,15 @@ class HighwayFootage:
         seen = f"Other cars: {'; '.join(others)}." if others else "No other car is in view."
         return f"The car is in {self._lane(ego_y)} at {_speed(speed)}. {seen}"
 
+    def is_plain_to_see(self, since: float) -> bool:
+        """highway-env also calls it a crash when it merely predicts one, in a near miss."""
+        struck = self.struck(self.length)
+        if struck is None:
+            return False
+        before, at_crash = self.poses(since), self.poses(self.length)
+        is_in_view = -VIEW_BEHIND_M < before[struck, 0] - before[0, 0] < VIEW_AHEAD_M
+        return is_in_view and _clearance_m(at_crash[0], at_crash[struck]) <= TOUCHING_M
+
     def poses(self, time: float) -> Poses:
         return self._path(min(time, self.length))
 
@@ -82,6 +92,14 @@ class HighwayFootage:
         if abs(offset_m) > LANE_WIDTH_M / 4:
             return f"{name} (on its {'right' if offset_m > 0 else 'left'} edge)"
         return name
+
+
+def _clearance_m(first: Poses, second: Poses) -> float:
+    """The widest gap between two cars, seen along any of their sides. Negative if they overlap."""
+    angles = np.array([first[2], second[2]])[:, None] + (0, np.pi / 2)
+    axes = np.stack([np.cos(angles), np.sin(angles)], axis=-1).reshape(4, 2)
+    half_sizes = np.tile([CAR_LENGTH_M / 2, CAR_WIDTH_M / 2], 2)
+    return float(np.max(np.abs(axes @ (first - second)[:2]) - np.abs(axes @ axes.T) @ half_sizes))
 
 
 def _speed(speed_mps: float) -> str:

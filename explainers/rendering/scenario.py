@@ -20,7 +20,7 @@ from explainers.tasks.protocol import Task
 def render_scenario(
     task: Task, explanation: Explanation, name: str, folder: Path
 ) -> dict[str, Any]:
-    """Show the first counterfactual. Write the media under `folder`; return the manifest's entry."""
+    """Show the first counterfactual. Write media under `folder`; return the manifest's entry."""
     failure, fix = explanation.failure(task), explanation.counterfactuals[0]
     factual, alternative = film(
         task, failure.episode_seed, failure.prefix, [failure.factual, fix.actions]

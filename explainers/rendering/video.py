@@ -3,9 +3,11 @@
 import gc
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import imageio.v3 as iio
 import numpy as np
+from imageio.plugins.pyav import PyAVPlugin
 from PIL import Image
 
 # The index comes first, so playback starts before the download ends.
@@ -29,9 +31,10 @@ def write_video(path: Path, pictures: Iterable[tuple[Image.Image, int]], fps: in
 
 
 def _encode(path: Path, pictures: Iterable[tuple[Image.Image, int]], fps: int) -> None:
-    with iio.imopen(path, "w", plugin="pyav", container_options=CONTAINER_OPTIONS) as video:
+    with iio.imopen(path, "w", plugin=PyAVPlugin, container_options=CONTAINER_OPTIONS) as video:
         video.init_video_stream("libx264", fps=fps, pixel_format="yuv420p")
-        video._video_stream.options = dict(ENCODER_OPTIONS)  # imageio has no argument for these.
+        stream: Any = video._video_stream  # imageio has no argument for the encoder's options.
+        stream.options = dict(ENCODER_OPTIONS)
         for picture, repeats in pictures:
             pixels = np.asarray(picture)
             for _ in range(repeats):

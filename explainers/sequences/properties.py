@@ -52,7 +52,7 @@ class Judge:
         return plainest(self.task, self.root, self.factual, actions)
 
     def invalidity(self, actions: Actions) -> int:
-        """0 for a fix that lasts, 1 for one that postpones the failure, more the sooner it fails."""
+        """0 if the fix lasts, 1 if it only postpones the failure, more the sooner it fails."""
         end = self.root.follow(actions)
         if end.moment.failed:
             return 2 + len(actions) - end.depth

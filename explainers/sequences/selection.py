@@ -1,8 +1,9 @@
 """Choose a study's training and test failures so that no constant answer does well."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -48,24 +49,27 @@ def as_candidate(task: Task, failure: Failure, settings: ActerSettings) -> Candi
 
 
 def select_balanced(
-    candidates: Sequence[Candidate], sizes: Mapping[str, int]
+    candidates: Sequence[Candidate],
+    sizes: Mapping[str, int],
+    is_fit: Callable[[Candidate], bool] = lambda candidate: True,
 ) -> dict[str, list[Candidate]]:
     """Disjoint groups of the given sizes, with the fewest drawbacks in all.
 
     Within a group, one step is the key to at most 3 in 10 and one action to at most 4 in 10,
-    rounded up.
+    rounded up. `is_fit` may be slow: it is asked only about those who would be chosen.
     """
-    chosen = _solve(candidates, list(sizes.values())) if candidates else None
-    if chosen is None:
-        wanted = " and ".join(f"{size} {name}" for name, size in sizes.items())
-        raise ExplainerError(
-            f"{len(candidates)} failures have exactly one lasting fix, which is too few to choose "
-            f"{wanted} scenarios with balanced answers. Play more episodes, or ask for fewer."
-        )
-    return {
-        name: [candidates[i] for i in np.flatnonzero(row)]
-        for name, row in zip(sizes, chosen, strict=True)
-    }
+    is_fit, left = cache(is_fit), list(candidates)
+    while left and (chosen := _solve(left, list(sizes.values()))) is not None:
+        groups = [[left[i] for i in np.flatnonzero(row)] for row in chosen]
+        unfit = [candidate for group in groups for candidate in group if not is_fit(candidate)]
+        if not unfit:
+            return dict(zip(sizes, groups, strict=True))
+        left = [candidate for candidate in left if candidate not in unfit]
+    wanted = " and ".join(f"{size} {name}" for name, size in sizes.items())
+    raise ExplainerError(
+        f"{len(left)} failures have exactly one lasting fix, which is too few to choose "
+        f"{wanted} scenarios with balanced answers. Play more episodes, or ask for fewer."
+    )
 
 
 def _solve(candidates: Sequence[Candidate], sizes: list[int]) -> np.ndarray | None:

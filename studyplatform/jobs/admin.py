@@ -15,9 +15,10 @@ admin.site.unregister(DBTaskResult)  # The queue's own rows would only repeat th
 
 @admin.register(Job)
 class JobAdmin(ReadOnly, admin.ModelAdmin[Job]):
-    list_display = ["title", "state", "done", "message", "created_at"]
+    columns = ("title", "state", "done", "message", "created_at")
+    list_display = columns
     list_filter = ["state"]
-    fields = [*list_display, "created_by", "attempt", "finished_at", "log"]
+    fields = [*columns, "created_by", "attempt", "finished_at", "log"]
     actions = ["cancel"]
 
     def done(self, job: Job) -> str:

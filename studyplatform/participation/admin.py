@@ -9,7 +9,8 @@ from studyplatform.readonly import ReadOnly
 
 class TrialInline(ReadOnly, admin.TabularInline[Trial, Participant]):
     model = Trial
-    fields = readonly_fields = ["position", "shown_at", "answers"]
+    fields = ["position", "shown_at", "answers"]
+    readonly_fields = ["answers"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Trial]:
         return super().get_queryset(request).prefetch_related("responses")
@@ -21,11 +22,12 @@ class TrialInline(ReadOnly, admin.TabularInline[Trial, Participant]):
 
 @admin.register(Participant)
 class ParticipantAdmin(ReadOnly, admin.ModelAdmin[Participant]):
-    list_display = ["code", "study", "condition", "state", "page", "simulated", "started_at"]
+    columns = ("code", "study", "condition", "state", "page", "simulated", "started_at")
+    list_display = columns
     list_filter = ["study", "simulated", "status", "condition"]
     list_select_related = ["study", "version"]
     search_fields = ["code", "recruiter_id__value"]
-    fields = [*list_display, "finished_at", "version", "attention_failures"]
+    fields = [*columns, "finished_at", "version", "attention_failures"]
     inlines = [TrialInline]
 
     @admin.display(description="Status")
@@ -33,4 +35,4 @@ class ParticipantAdmin(ReadOnly, admin.ModelAdmin[Participant]):
         return participant.status_at(timezone.now()).replace("_", " ").capitalize()
 
     def page(self, participant: Participant) -> str:
-        return f"{participant.position} of {participant.pages}"
+        return f"{participant.position}/{participant.pages}"

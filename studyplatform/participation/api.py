@@ -48,9 +48,8 @@ class Events(APIView):
         participant = get_object_or_404(Participant.objects.all(), token=token)
         if len(request.body) > MAX_BATCH_BYTES:
             raise exceptions.ValidationError(f"Send at most {MAX_BATCH_BYTES:,} bytes at a time.")
-        events = EventSerializer(data=request.data, many=True, max_length=MAX_BATCH)
-        events.is_valid(raise_exception=True)
-        log_events(participant, events.validated_data)
+        batch = serializers.ListField(child=EventSerializer(), max_length=MAX_BATCH)
+        log_events(participant, batch.run_validation(request.data))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 

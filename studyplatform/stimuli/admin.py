@@ -14,7 +14,7 @@ from studyplatform.stimuli.ranges import media_response
 @admin.register(StimulusSet)
 class StimulusSetAdmin(ReadOnly, admin.ModelAdmin[StimulusSet]):
     list_display = ["title", "digest", "created_at"]
-    fields = [*list_display, "gallery", "provenance"]
+    fields = ["title", "digest", "created_at", "gallery", "provenance"]
 
     class Media:
         css = {"all": ["stimuli/gallery.css"]}

@@ -93,7 +93,7 @@ def _leaks(definition: StudyDefinition) -> Iterator[str]:
         if item.scenario not in tested:
             continue
         if phase.kind != "testing":
-            yield f"Scenario {item.scenario} is a test, but item {item.key} shows it in {phase.key}."
+            yield f"Scenario {item.scenario} is a test, but {item.key} shows it in {phase.key}."
         elif item.role not in ("", PLAIN_ROLE):
             yield f"Item {item.key} would give away the answer, by showing the role {item.role}."
 

@@ -1,4 +1,4 @@
-"""highway-env's Kinematics observation: a row for the ego, then one for each of the nearest cars."""
+"""highway-env's Kinematics observation: a row for the ego, then one for each near car."""
 
 import math
 from typing import Any, get_args

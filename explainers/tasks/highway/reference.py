@@ -83,9 +83,8 @@ class ReferenceMoment:
         return moment
 
     def fingerprint(self) -> Hashable:
-        hidden = ("target_lane_index", "target_speed", "timer")
+        names = ("heading", "speed", "crashed", "target_lane_index", "target_speed", "timer")
         return tuple(
-            (*car.position, car.heading, car.speed, car.crashed, car.impact is None)
-            + tuple(getattr(car, name, None) for name in hidden)
+            (*car.position, car.impact is None, *(getattr(car, name, None) for name in names))
             for car in self.env.road.vehicles
         )

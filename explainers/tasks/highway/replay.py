@@ -61,6 +61,6 @@ def _poses(env: Any) -> NDArray[np.float64]:
 
 
 def _bounces(env: Any) -> NDArray[np.float64]:
-    """highway-env pushes cars apart in the very step that they hit, which would hide the contact."""
+    """highway-env pushes cars apart in the step that they hit, which would hide the contact."""
     pushes = [(0, 0) if car.impact is None else car.impact for car in env.road.vehicles]
     return np.pad(np.array(pushes, dtype=float), ((0, 0), (0, 2)))

@@ -75,6 +75,9 @@ class PhaseAdmin(SortableAdminBase, PartAdmin):
     list_display = ["key", "study", "kind"]
     inlines = [ItemInline]
 
+    class Media:
+        css = {"all": ["studies/admin.css"]}
+
 
 class ItemForm(forms.ModelForm[Item]):
     """`ItemAdmin` adds a field for each setting of the item's type."""

@@ -57,6 +57,7 @@ class Command(ExplainerCommand):
         score = evaluate(task, best.agent, progress(seeds, "Testing", test_episodes))
         save(best, settings.steps, test=asdict(score))
         return (
-            f"Saved the agent of step {best.steps:,} in {out}. On {score.episodes:,} unseen episodes "
-            f"it fails in {score.failure_rate:.1%}, with a mean return of {score.mean_return:.2f}."
+            f"Saved the agent of step {best.steps:,} in {out}. "
+            f"On {score.episodes:,} unseen episodes it fails in {score.failure_rate:.1%}, "
+            f"with a mean return of {score.mean_return:.2f}."
         )

@@ -24,6 +24,11 @@ export function sendReliably(form, { log, flush }) {
     location.replace(location.pathname); // Not a new history entry: there is no going back.
   });
 
+  // The second half of a slow double click would land on the next page's button, and skip it.
+  form.querySelector("[type=submit]").addEventListener("click", (event) => {
+    if (event.detail > 1) event.preventDefault();
+  });
+
   // A page restored by Back or Forward may no longer be the current one.
   addEventListener("pageshow", (event) => event.persisted && location.replace(location.pathname));
 }

@@ -1,0 +1,112 @@
+"""The compiled simulator beside highway-env: do they agree, and how much faster is it?
+
+    python benchmarks/simulator.py [--steps 10000]
+
+Both are stepped through Gymnasium's interface with the same seeds and actions, and both build the
+shipped agent's 15 x 8 observation and the reward. Episodes alternate between that agent, with one
+action in ten at random, and wholly random driving. The exit status is 1 if they disagree.
+"""
+
+import argparse
+import sys
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from explainers.agents.storage import load_agent
+from explainers.tasks.highway.env import CompiledHighwayEnv
+from explainers.tasks.highway.reference import ReferenceHighway
+
+STATE_TOLERANCE = 1e-9
+OBSERVATION_TOLERANCE = 1e-6  # Observations are single precision.
+
+
+@dataclass
+class Tally:
+    steps: int = 0
+    episodes: int = 0
+    crashes: int = 0
+    other_endings: int = 0
+    other_wrecks: int = 0
+    state_error: float = 0.0
+    observation_error: float = 0.0
+    reward_error: float = 0.0
+    reference_s: float = 0.0
+    compiled_s: float = 0.0
+
+
+def compare_episode(reference: Any, compiled: Any, policy: Any, tally: Tally) -> None:
+    seed, actions, ended = tally.episodes, [], False
+    observation, _ = reference.reset(seed=seed)
+    compiled.reset(seed=seed)
+    while not ended:
+        actions.append(policy(observation))
+        began = time.perf_counter()
+        observation, reward, crashed, truncated, _ = reference.step(actions[-1])
+        tally.reference_s += time.perf_counter() - began
+        own_observation, own_reward, *own_ending, _ = compiled.step(actions[-1])
+
+        cars = reference.unwrapped.road.vehicles
+        state = np.array([(*car.position, car.heading, car.speed) for car in cars])
+        own = np.stack([compiled.cars[name] for name in ("x", "y", "heading", "speed")], axis=1)
+        error = float(np.abs(state - own).max())
+        tally.other_endings += own_ending != [crashed, truncated]
+        tally.reward_error = max(tally.reward_error, abs(reward - own_reward))
+        if crashed and error > STATE_TOLERANCE:
+            tally.other_wrecks += 1
+        else:
+            tally.state_error = max(tally.state_error, error)
+            seen_error = float(np.abs(observation - own_observation).max())
+            tally.observation_error = max(tally.observation_error, seen_error)
+        ended = crashed or truncated
+
+    # Timed on a second pass, so that it is not measured in caches that its peer has just emptied.
+    compiled.reset(seed=seed)
+    began = time.perf_counter()
+    for action in actions:
+        compiled.step(action)
+    tally.compiled_s += time.perf_counter() - began
+    tally.steps += len(actions)
+    tally.episodes += 1
+    tally.crashes += crashed
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=10_000)
+    steps = parser.parse_args().steps
+    agent, rng, tally = load_agent("highway-dqn"), np.random.default_rng(0), Tally()
+    reference = ReferenceHighway(agent.env_config).make_env()
+    compiled = CompiledHighwayEnv(agent.env_config)
+
+    def policy(observation: Any) -> int:
+        is_random = tally.episodes % 2 or rng.random() < 0.1
+        return int(rng.integers(5)) if is_random else agent(observation)
+
+    with tqdm(total=steps, mininterval=5) as bar:
+        while tally.steps < steps:
+            compare_episode(reference, compiled, policy, tally)
+            bar.update(min(tally.steps, steps) - bar.n)
+
+    print(
+        f"{tally.steps:,} steps, {tally.episodes} episodes, {tally.crashes} crashes\n"
+        f"steps that ended differently:    {tally.other_endings}\n"
+        f"wrecks that bounced differently: {tally.other_wrecks}\n"
+        f"largest error of state:          {tally.state_error:.1e}\n"
+        f"largest error of observation:    {tally.observation_error:.1e}\n"
+        f"largest error of reward:         {tally.reward_error:.1e}\n"
+        f"highway-env: {tally.reference_s / tally.steps * 1e3:.1f} ms a step\n"
+        f"compiled:    {tally.compiled_s / tally.steps * 1e6:.1f} us a step\n"
+        f"ratio:       {tally.reference_s / tally.compiled_s:,.0f}"
+    )
+    is_exact = max(tally.state_error, tally.reward_error) <= STATE_TOLERANCE
+    sys.exit(
+        not is_exact or tally.other_endings > 0 or tally.observation_error > OBSERVATION_TOLERANCE
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+"""Django's admin, under the platform's name and in the order that a researcher works."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.apps import AdminConfig
+from django.http import HttpRequest
+
+FIRST_APPS = ("studies", "results", "participation", "stimuli", "jobs")
+
+
+class PlatformAdminSite(admin.AdminSite):
+    site_header = site_title = "XRL Study Platform"
+    index_title = "Studies and their results"
+    site_url = None
+    enable_nav_sidebar = False
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        rank = {label: place for place, label in enumerate(FIRST_APPS)}
+        apps = super().get_app_list(request, app_label)
+        return sorted(apps, key=lambda app: rank.get(app["app_label"], len(rank)))
+
+
+class PlatformAdminConfig(AdminConfig):
+    default_site = "studyplatform.admin_site.PlatformAdminSite"
