@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from django.db import DatabaseError, OperationalError
 from tqdm import tqdm
 
 from studyplatform.datafolder import prepare_data_folder
@@ -30,6 +31,10 @@ class PlatformCommand(BaseCommand):
             return super().execute(*args, **options)
         except self.refusals as refusal:
             raise CommandError(str(refusal)) from refusal
+        except DatabaseError as error:
+            if type(error) not in (DatabaseError, OperationalError):
+                raise  # A broken constraint is our fault, and deserves its traceback.
+            raise CommandError(f"The database cannot be used: {error}.") from error
         except OSError as error:
             if error.strerror is None:
                 raise

@@ -1,6 +1,7 @@
 """Serve the site with waitress, with a worker beside it."""
 
 import ipaddress
+import re
 import signal
 import socket
 import sys
@@ -21,6 +22,11 @@ MAX_REQUEST_BYTES = 10_000_000
 
 def listen(host: str, port: int) -> socket.socket:
     """Apart from `serve`, so that a port in use is found before any long work."""
+    if settings.PUBLIC_URL and not re.fullmatch(r"https?://[^/?#\s]+", settings.PUBLIC_URL):
+        raise Refusal(
+            f"STUDYPLATFORM_URL is {settings.PUBLIC_URL!r}. "
+            "Give a scheme and a host with no path, such as https://study.example.org."
+        )
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, backlog=1024)

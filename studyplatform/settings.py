@@ -21,6 +21,7 @@ if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https://")
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000  # Admin posts every row of a phase, which may have 500 items.
 CSRF_FAILURE_VIEW = "studyplatform.participation.views.csrf_failure"
 
 INSTALLED_APPS = [

@@ -1,6 +1,7 @@
 """What one of a participant's trials shows."""
 
 from dataclasses import dataclass
+from itertools import takewhile
 
 from studyplatform.participation.models import Participant, Trial
 from studyplatform.stimuli.models import Scenario, Stimulus
@@ -41,9 +42,11 @@ def clip_count(participant: Participant, page: Page) -> tuple[int, int]:
     return seen.count(), len(clips)
 
 
-def instructions_for(page: Page) -> list[BaseItem]:
-    """The texts that came earlier in the phase, for a check that keeps them in view."""
+def instructions_for(participant: Participant, page: Page) -> list[BaseItem]:
+    """For a check that keeps them in view: the earlier texts of the last phase that had any."""
     if not page.item.wants_instructions_in_view():
         return []
-    earlier = page.phase.items[: page.phase.items.index(page.item)]
-    return [item for item in earlier if item.type == "text" and item.text]
+    pages = participant.version.definition.pages(participant.condition)
+    earlier = takewhile(lambda pair: pair[1].key != page.item.key, pages)
+    texts = [(phase.key, item) for phase, item in earlier if item.type == "text" and item.text]
+    return [item for phase_key, item in texts if phase_key == texts[-1][0]]

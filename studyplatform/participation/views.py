@@ -83,7 +83,7 @@ def _page(
         "form": form,
         "form_template": f"participation/forms/{page.item.template}.html",
         "clip_count": clip_count(participant, page) if page.stimulus else None,
-        "instructions": instructions_for(page),
+        "instructions": instructions_for(participant, page),
     }
     return render(request, "participation/page.html", context, status=status)
 

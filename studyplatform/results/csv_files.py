@@ -1,6 +1,7 @@
 """Write a table whose text stays text in a spreadsheet."""
 
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
@@ -10,6 +11,7 @@ from typing import Any
 from studyplatform.results.tables import Row
 
 FORMULA_STARTS = ("=", "+", "-", "@")
+SIGNED_NUMBER = re.compile(r"[+-][0-9]+(\.[0-9]+)?")  # Such as an option “-2”, which runs nothing.
 
 
 @contextmanager
@@ -27,5 +29,5 @@ def _cell(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.isoformat(timespec="milliseconds")
     if isinstance(value, str) and value.lstrip().startswith(FORMULA_STARTS):
-        return f"'{value}"
+        return value if SIGNED_NUMBER.fullmatch(value) else f"'{value}"
     return value

@@ -25,8 +25,8 @@ def participant_row(participant: Participant, now: datetime) -> Row:
         "finished_at": finished_at,
         "duration_s": finished_at
         and round((finished_at - participant.started_at).total_seconds(), 3),
-        "hidden_s": _hidden_ms(events) / 1000,
-        "media_errors": _count(events, Event.Kind.MEDIA_ERROR),
+        "hidden_s": _hidden_ms(events) / 1000 if events else None,
+        "media_errors": _count(events, Event.Kind.MEDIA_ERROR) if events else None,
         RECRUITER_COLUMN: recruiter_id and recruiter_id.value,
     }
 
@@ -43,7 +43,7 @@ def response_rows(participant: Participant) -> Iterator[Row]:
             "item_type": item.type,
             "scenario": item.scenario,
             "role": phase.role_of(item, condition) if item.scenario else "",
-            **_viewing(trial),
+            **_viewing(trial, has_clip=bool(item.scenario)),
         }
         began_at = trial.shown_at
         for response in trial.responses.all():
@@ -100,12 +100,13 @@ def _timing(response: Response, began_at: datetime | None) -> Row:
     }
 
 
-def _viewing(trial: Trial) -> Row:
+def _viewing(trial: Trial, has_clip: bool) -> Row:
     """Blank where the browser logged nothing, since zero would claim to know."""
     events = list(trial.events.all())
     if not events:
         return {}
-    return {"hidden_ms": _hidden_ms(events), "times_watched": _count(events, Event.Kind.ENDED)}
+    times_watched = _count(events, Event.Kind.ENDED) if has_clip else None
+    return {"hidden_ms": _hidden_ms(events), "times_watched": times_watched}
 
 
 def _hidden_ms(events: list[Event]) -> int:

@@ -20,6 +20,7 @@ from studyplatform.stimuli.models import Media, Scenario, Stimulus, StimulusSet
 
 MANIFEST = "manifest.json"
 MAX_FILE_BYTES = 100_000_000
+DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 Reader = Callable[[str], bytes]
 
@@ -84,11 +85,13 @@ def _store_media(read: Reader, media: RoleMedia) -> dict[str, Any]:
 
 def _read_manifest(content: bytes, path: Path) -> Manifest:
     try:
-        return Manifest.model_validate(json.loads(content))
+        # Python writes NaN and Infinity, which are not JSON and which no database will store.
+        return Manifest.model_validate(json.loads(content, parse_constant=lambda _: None))
     except ValidationError as error:
         problem = error.errors()[0]
         where = " > ".join([MANIFEST, *map(str, problem["loc"])])
-        raise Refusal(f"{path}: {where}: {problem['msg']}.") from error
+        what = problem["msg"].removeprefix("Value error, ")
+        raise Refusal(f"{path}: {where}: {what}.") from error
     except (ValueError, RecursionError) as error:
         raise Refusal(f"{path}: {MANIFEST} is not valid JSON: {error}.") from error
 
@@ -100,7 +103,7 @@ def _reader(path: Path) -> Iterator[Reader]:
             path = path / "stimuli"  # The folder that `explain` wrote.
         yield lambda name: _read(name, lambda inner: _open_inside(path, inner))
     elif zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
+        with _open_zip(path) as archive:
             # Zipping a folder usually puts its name in front of everything.
             names = (PurePosixPath(name) for name in archive.namelist())
             roots = [name.parent for name in names if name.name == MANIFEST]
@@ -109,6 +112,13 @@ def _reader(path: Path) -> Iterator[Reader]:
             yield lambda name: _read(name, lambda inner: archive.open(str(roots[0] / inner)))
     else:
         raise Refusal(f"{path} is not a stimulus set: a folder or zip with a {MANIFEST}.")
+
+
+def _open_zip(path: Path) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(path)
+    except DAMAGE as error:
+        raise Refusal(f"{path} is a damaged zip file. Make it again.") from error
 
 
 def _open_inside(folder: Path, name: PurePosixPath) -> IO[bytes]:
@@ -122,7 +132,7 @@ def _read(name: str, open_file: Callable[[PurePosixPath], IO[bytes]]) -> bytes:
     try:
         with open_file(PurePosixPath(name.replace("\\", "/"))) as file:
             content = file.read(MAX_FILE_BYTES + 1)
-    except (OSError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+    except (KeyError, *DAMAGE) as error:
         raise Refusal(f"{name} is missing from the stimulus set, or cannot be read.") from error
     if len(content) > MAX_FILE_BYTES:
         raise Refusal(f"{name} is over the limit of {MAX_FILE_BYTES // 1_000_000} MB.")

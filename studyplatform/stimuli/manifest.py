@@ -45,6 +45,8 @@ class ScenarioEntry(_Entry):
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         known = {action.key for action in self.actions}
+        if len(known) < len(self.actions):
+            raise ValueError(f"two actions of {self.id} have the same key")
         named = {step.action for step in self.steps} | set(self.key.actions if self.key else [])
         if unknown := sorted(named - known):
             raise ValueError(f"{', '.join(unknown)} is not among the actions of {self.id}")

@@ -103,9 +103,12 @@ def _measure_problems(definition: StudyDefinition) -> Iterator[str]:
         return [m for phase, item in definition.pages(condition) for m in item.measures(phase.kind)]
 
     for name in definition.measures():
-        if name in (*LEADING_COLUMNS, *TRAILING_COLUMNS, RECRUITER_COLUMN):
+        if name.lower() in (*LEADING_COLUMNS, *TRAILING_COLUMNS, RECRUITER_COLUMN):
             yield f"The column name {name} is taken by the export. Choose another."
-    for name in _repeated(name for name, *_ in {(m.name, m.kind, m.maximum) for m in measures()}):
+    for name in _repeated(definition.measures()):
+        yield f"Two measures are called {name}, apart from letter case."
+    last = definition.measures()
+    for name in sorted({m.name for m in measures() if not m.has_scale_of(last[m.name])}):
         yield f"The measure {name} is taken on two different scales."
     for condition in definition.conditions:
         for name in _repeated(m.name for m in measures(condition.key) if m.kind == "rating"):
@@ -121,9 +124,16 @@ def _hypothesis_problems(definition: StudyDefinition) -> Iterator[str]:
             yield f"{about} names no measure. The measures are: {', '.join(measures) or 'none'}."
         if len(set(hypothesis.groups) & set(known)) < 2:
             yield f"{about} must compare two of these conditions: {', '.join(known)}."
+        elif hypothesis.measure in measures:
+            for key in hypothesis.groups:
+                if hypothesis.measure not in definition.measures(key):
+                    yield f"{about} cannot be tested: condition {key} is never asked for it."
     for test in _repeated(f"{h.measure} ({', '.join(sorted(h.groups))})" for h in hypotheses):
         yield f"There are two hypotheses on {test}."
 
 
 def _repeated(names: Iterable[str]) -> list[str]:
-    return sorted(name for name, count in Counter(names).items() if count > 1)
+    """Letter case does not tell names apart, in statistics programs or to a reader."""
+    spelling: dict[str, str] = {}
+    counts = Counter(spelling.setdefault(name.lower(), name) for name in names)
+    return sorted(name for name, count in counts.items() if count > 1)

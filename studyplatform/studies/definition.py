@@ -85,5 +85,6 @@ class StudyDefinition(Part):
     def page(self, item_key: str) -> tuple[PhaseDefinition, BaseItem]:
         return next(page for page in self.pages() if page[1].key == item_key)
 
-    def measures(self) -> dict[str, Measure]:
-        return {m.name: m for phase, item in self.pages() for m in item.measures(phase.kind)}
+    def measures(self, condition: str | None = None) -> dict[str, Measure]:
+        pages = self.pages(condition)
+        return {m.name: m for phase, item in pages for m in item.measures(phase.kind)}

@@ -1,6 +1,7 @@
 """A study's rows are its draft. Publishing copies them into a `Version`, a single document.
 
 A version therefore has no rows that an inline, a bulk action or drag-sorting could change.
+A draft may be wrong for a while, as when two rows trade keys; publishing is what refuses it.
 """
 
 from functools import lru_cache
@@ -101,9 +102,6 @@ class Condition(models.Model):
 
     class Meta:
         ordering = ["id"]
-        constraints = [
-            models.UniqueConstraint(fields=["study", "key"], name="one_condition_per_key")
-        ]
 
     def __str__(self) -> str:
         return self.key
@@ -123,7 +121,6 @@ class Phase(models.Model):
 
     class Meta:
         ordering = ["position", "id"]
-        constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_phase_per_key")]
 
     def __str__(self) -> str:
         return self.key
@@ -144,7 +141,6 @@ class Item(models.Model):
 
     class Meta:
         ordering = ["position", "id"]
-        constraints = [models.UniqueConstraint(fields=["phase", "key"], name="one_item_per_key")]
 
     def __str__(self) -> str:
         return self.key

@@ -76,5 +76,5 @@ def _changed_scales(study: Study, draft: StudyDefinition) -> list[str]:
         f"Version {version.number} takes {name} on another scale. Give the new one its own key."
         for version in study.versions.defer("document")
         for name, old in version.definition.measures().items()
-        if name in new and (old.kind, old.maximum) != (new[name].kind, new[name].maximum)
+        if name in new and not old.has_scale_of(new[name])
     ]

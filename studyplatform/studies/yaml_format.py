@@ -70,6 +70,9 @@ def _value(node: yaml.Node, where: Location, lines: dict[Location, int]) -> Any:
             raise _error(f"{key.value} is given twice", key)
         lines[(*where, key.value)] = key.start_mark.line + 1
         is_unquoted = isinstance(child, yaml.ScalarNode) and not child.style
+        if node.flow_style and is_unquoted and not child.value:
+            # In {text: Yes, always} the comma ends the text, and `always` is an empty setting.
+            raise _error(f"{key.value!r} has no value; put text with a comma in quotes", key)
         if not (is_unquoted and child.value in ("", "~", "null")):
             mapping[key.value] = _value(child, (*where, key.value), lines)
     return mapping

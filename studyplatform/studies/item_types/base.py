@@ -28,6 +28,14 @@ class Measure:
     maximum: int
     value_labels: tuple[str, ...] = ()
 
+    def has_scale_of(self, other: "Measure") -> bool:
+        """A label may be reworded, but not moved: that would change what a number means."""
+        moved = (
+            label in other.value_labels and label != theirs
+            for label, theirs in zip(self.value_labels, other.value_labels, strict=False)
+        )
+        return (self.kind, self.maximum) == (other.kind, other.maximum) and not any(moved)
+
 
 class Respondent(Protocol):
     """A simulated participant, as an item sees it."""

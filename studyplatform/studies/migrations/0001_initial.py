@@ -116,16 +116,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 'ordering': ['position', 'id'],
-                'constraints': [models.UniqueConstraint(fields=('phase', 'key'), name='one_item_per_key')],
             },
-        ),
-        migrations.AddConstraint(
-            model_name='phase',
-            constraint=models.UniqueConstraint(fields=('study', 'key'), name='one_phase_per_key'),
-        ),
-        migrations.AddConstraint(
-            model_name='condition',
-            constraint=models.UniqueConstraint(fields=('study', 'key'), name='one_condition_per_key'),
         ),
         migrations.AddConstraint(
             model_name='version',

@@ -1,0 +1,67 @@
+import pytest
+from django.conf import settings as django_settings
+
+from studyplatform.stimuli.importing import import_stimulus_set
+from studyplatform.studies.definition import StudyDefinition
+from studyplatform.studies.drafts import save_draft
+from studyplatform.studies.publishing import open_study, publish
+from tests.studyplatform import sample
+
+
+@pytest.fixture(scope="session")
+def data_folder(tmp_path_factory):
+    """Holds the test database, so that threads and child processes can share it."""
+    return tmp_path_factory.mktemp("data")
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(data_folder):
+    database = django_settings.DATABASES["default"]
+    if database["ENGINE"].endswith("sqlite3"):
+        database.setdefault("TEST", {})["NAME"] = str(data_folder / "db.sqlite3")
+
+
+@pytest.fixture(autouse=True)
+def _test_settings(settings, data_folder):
+    settings.DATA_DIR = data_folder
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    settings.WHITENOISE_AUTOREFRESH = True  # Or every client would first list all static files.
+
+
+@pytest.fixture(scope="session")
+def stimulus_folder(tmp_path_factory):
+    return sample.write_stimulus_set(tmp_path_factory.mktemp("stimuli"))
+
+
+@pytest.fixture
+def stimulus_set(db, stimulus_folder):
+    return import_stimulus_set(stimulus_folder)
+
+
+@pytest.fixture
+def document():
+    """The study's definition. Change it before calling `draft` or `launch`."""
+    return sample.document()
+
+
+@pytest.fixture
+def draft(document, stimulus_set):
+    return lambda: save_draft(StudyDefinition.model_validate(document), stimulus_set, replace=True)
+
+
+@pytest.fixture
+def launch(draft):
+    """Publish and open the study as `document` now stands. Again, for a further version."""
+
+    def launch():
+        study = draft()
+        publish(study)
+        open_study(study)
+        return study
+
+    return launch
+
+
+@pytest.fixture
+def study(launch):
+    return launch()

@@ -1,0 +1,191 @@
+import csv
+import json
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from studyplatform.participation.models import Participant, Response, Trial
+from studyplatform.participation.simulation.respondent import Behaviour
+from studyplatform.participation.simulation.runs import simulate_participant
+from studyplatform.refusal import Refusal
+from studyplatform.results.exporting import export_study
+from studyplatform.studies.publishing import digest_of
+from studyplatform.studies.yaml_format import read_definition
+from tests.studyplatform.sample import item_of
+from tests.studyplatform.visitor import FIX, GOOD_ANSWERS, RATINGS, RIGHT, WRONG, Visitor
+
+TABLES = ("participants", "responses", "events")
+
+
+@pytest.fixture
+def export(tmp_path):
+    def export(study, **options):
+        export_study(study, tmp_path, **options)
+        found = {"description": json.loads((tmp_path / "export.json").read_text())}
+        for name in (*TABLES, "codebook"):
+            with (tmp_path / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+                found[name] = list(csv.DictReader(file))
+        return found
+
+    return export
+
+
+def cells(rows, *columns):
+    return [tuple(row[column] for column in columns) for row in rows]
+
+
+def test_a_study_without_participants_exports_headers_that_the_codebook_explains(
+    study, export, tmp_path
+):
+    codebook = export(study)["codebook"]
+    for name in TABLES:
+        explained = [row["column"] for row in codebook if row["file"] == f"{name}.csv"]
+        assert (tmp_path / f"{name}.csv").read_text() == ",".join(explained) + "\n"
+    assert [row["column"] for row in codebook[:8]] == [
+        "participant", "condition", "status", "identification_accuracy", "correction_accuracy",
+        "answer_confidence", "secret_useful", "secret_clear",
+    ]  # fmt: skip
+
+
+def test_every_answer_and_score_is_exported_as_given(study, export):
+    near_miss = {"step": 2, "action": 1, "confidence": 1}
+    answers = [{"consent": 1}, {}, WRONG, RIGHT, {}, FIX, WRONG, near_miss, RIGHT, RATINGS]
+    participant = Visitor().start().answer(answers).participant
+    found = export(study)
+    expected = {
+        "participant": participant.code,
+        "condition": participant.condition,
+        "status": "completed",
+        "identification_accuracy": "1",
+        "correction_accuracy": "0.5",
+        "answer_confidence": "2.5",
+        "secret_useful": "5",
+        "secret_clear": "2",
+        "simulated": "0",
+        "attention_failures": "1",
+    }
+    assert cells(found["participants"], *expected) == [tuple(expected.values())]
+    assert cells(found["responses"], "position", "attempt", "question", "value", "correct") == [
+        ("1", "1", "consent", "agreed", ""),
+        ("2", "1", "", "", ""),
+        ("3", "1", "choice", "Wrong", "0"),
+        ("3", "2", "choice", "Right", "1"),
+        ("4", "1", "", "", ""),
+        ("5", "1", "action", "secret_left", "1"),
+        ("5", "1", "confidence", "4", ""),
+        ("5", "1", "step", "2", "1"),
+        ("6", "1", "choice", "Wrong", "0"),
+        ("7", "1", "action", "secret_go", "0"),
+        ("7", "1", "confidence", "1", ""),
+        ("7", "1", "step", "2", "1"),
+        ("8", "1", "choice", "Right", "1"),
+        ("9", "1", "secret_clear", "2", ""),
+        ("9", "1", "secret_useful", "5", ""),
+    ]
+    assert cells(found["responses"][4:6], "scenario", "role") == [
+        ("secret-shown", participant.condition.replace("arm", "role")),
+        ("secret-test-1", "plain"),
+    ]
+
+
+def test_a_dropout_has_blanks_rather_than_partial_scores(study, export):
+    Visitor().start().answer(GOOD_ANSWERS[:5])
+    Participant.objects.update(last_seen_at=timezone.now() - timedelta(hours=1))
+    rows = export(study)["participants"]
+    columns = ("status", "identification_accuracy", "secret_useful", "duration_s")
+    assert cells(rows, *columns) == [("dropped_out", "", "", "")]
+
+
+def test_answer_time_runs_from_first_sight_and_a_reload_does_not_restart_it(study, export):
+    visitor = Visitor().start()
+    shown_at = Trial.objects.get(position=1).shown_at
+    visitor.open(visitor.url).submit({"consent": 1})
+    Response.objects.update(submitted_at=shown_at + timedelta(milliseconds=1234))
+    assert cells(export(study)["responses"], "answer_ms") == [("1234",)]
+
+
+def test_viewing_is_summed_from_events_and_blank_where_none_were_logged(study, export):
+    visitor = Visitor().start().answer(GOOD_ANSWERS[:4])
+    Visitor().start()
+    logged = [(3, "hidden", 500), (4, "hidden", 1000), (4, "ended", 9), (4, "media_error", 0)]
+    visitor.log(
+        *(
+            {"position": position, "uid": kind, "kind": kind, "page_ms": 1, "value_ms": value}
+            for position, kind, value in logged
+        )
+    )
+    found = export(study)
+    assert cells(found["participants"], "hidden_s", "media_errors") == [("1.5", "1"), ("", "")]
+    viewing = cells(found["responses"][1:], "hidden_ms", "times_watched")
+    assert viewing == [("", ""), ("500", ""), ("1000", "1")]
+    events = cells(found["events"], "position", "kind", "value_ms")
+    assert events == [tuple(map(str, event)) for event in logged]
+
+
+@pytest.mark.parametrize(
+    ("text", "cell"),
+    [
+        ("=1+1", "'=1+1"),
+        ("@SUM(A1)", "'@SUM(A1)"),
+        ("-2+3", "'-2+3"),
+        ("-2", "-2"),
+        ('Ünï, "quoted"', 'Ünï, "quoted"'),
+    ],
+)
+def test_no_cell_runs_as_a_formula_and_numbers_stay_numbers(document, launch, export, text, cell):
+    item_of(document, "quiz")["options"][0] = text
+    study = launch()
+    visitor = Visitor().start().answer([*GOOD_ANSWERS[:2], WRONG])
+    visitor.log({"position": 1, "uid": "a", "kind": "shown", "page_ms": 1, "detail": text})
+    found = export(study)
+    assert (found["responses"][-1]["value"], found["events"][0]["detail"]) == (cell, cell)
+
+
+def test_recruiter_ids_are_exported_only_on_request_and_tokens_never(
+    document, launch, export, tmp_path
+):
+    document["recruitment"]["recruiter"] = "prolific"
+    study, prolific_id = launch(), "5f3a" * 6
+    token = Visitor(f"/s/tiny/?PROLIFIC_PID={prolific_id}").start().finish().participant.token
+    assert cells(export(study, include_ids=True)["participants"], "recruiter_id") == [
+        (prolific_id,)
+    ]
+    export(study)
+    everything = "".join(path.read_text() for path in tmp_path.rglob("*.*"))
+    assert [secret for secret in (prolific_id, token) if secret in everything] == []
+
+
+def test_simulated_participants_are_exported_only_on_request_and_marked(study, export):
+    Visitor().start().finish()
+    simulate_participant(study, Behaviour(), seed=0)
+    for include, flags in ((False, {("0",)}), (True, {("0",), ("1",)})):
+        found = export(study, include_simulated=include)
+        assert set(cells(found["participants"], "simulated")) == flags
+        assert set(cells(found["responses"], "simulated")) == flags
+        assert found["description"]["includes_simulated"] == include
+
+
+def test_versions_are_pooled_and_one_that_nobody_took_has_no_say(
+    study, document, launch, export, tmp_path
+):
+    Visitor().start().finish()
+    item_of(document, "ratings")["statements"][1]["key"] = "fair"
+    launch()
+    Visitor().start().finish()
+    document["analysis"]["hypotheses"][0]["alternative"] = "less"
+    found = export(launch())
+    rows = cells(found["participants"], "version", "secret_useful", "secret_clear", "fair")
+    assert rows == [("1", "5", "2", ""), ("2", "5", "", "2")]
+    assert found["description"]["analysis"]["hypotheses"][0]["alternative"] == "two-sided"
+    versions = found["description"]["versions"]
+    assert [version["number"] for version in versions] == [1, 2]
+    for version in versions:
+        assert digest_of(read_definition(tmp_path / version["definition"])) == version["digest"]
+
+
+def test_someone_elses_tables_are_not_overwritten(study, export, tmp_path):
+    (tmp_path / "participants.csv").write_text("precious")
+    with pytest.raises(Refusal, match="Choose another folder"):
+        export(study)
+    assert (tmp_path / "participants.csv").read_text() == "precious"

@@ -1,0 +1,73 @@
+"""Real threads, each with its own connection to a database in a file."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from threading import Barrier
+
+import pytest
+from django.db import connection
+
+from studyplatform.participation.answering import record_answer
+from studyplatform.participation.models import Participant, Response, Trial
+from studyplatform.participation.pages import page_at
+from studyplatform.results import tables
+from studyplatform.results.exporting import export_study
+from tests.studyplatform.sample import ARMS
+from tests.studyplatform.visitor import Visitor
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def at_once(calls):
+    barrier = Barrier(len(calls))
+
+    def run(call):
+        barrier.wait()
+        try:
+            return call()
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return list(pool.map(run, calls))
+
+
+@pytest.mark.parametrize(("quota", "each"), [(None, 12), (5, 5)])
+def test_a_burst_of_arrivals_is_balanced_and_within_quota(document, launch, quota, each):
+    for condition in document["conditions"]:
+        condition["quota"] = quota
+    launch()
+    visitors = at_once([Visitor().start for _ in range(24)])
+    assert {visitor.response.status_code for visitor in visitors} == {200}
+    assert Counter(p.condition for p in Participant.objects.all()) == dict.fromkeys(ARMS, each)
+    assert Trial.objects.count() == 2 * each * 9
+
+
+def test_pressing_start_many_times_makes_one_run(study):
+    entry = Visitor()
+    tabs = [entry.second_tab() for _ in range(6)]
+    at_once([partial(tab.submit, entry.hidden) for tab in tabs])
+    assert {tab.url for tab in tabs} == {f"/p/{Participant.objects.get().token}/"}
+
+
+def test_of_simultaneous_answers_exactly_one_is_kept(study):
+    participant = Visitor().start().participant
+    page = page_at(participant, 1)
+    answers = [{"consent": "agreed"}, {"consent": "declined"}] * 4
+    kept = at_once([partial(record_answer, participant, page, answer) for answer in answers])
+    assert kept.count(True) == 1
+    assert Response.objects.get().answer == answers[kept.index(True)]
+
+
+def test_an_export_reads_one_moment_and_holds_nobody_up(study, tmp_path, monkeypatch):
+    Visitor().start()
+    event_rows = tables.event_rows
+
+    def let_someone_in(participant):
+        at_once([lambda: Visitor().start()])
+        return event_rows(participant)
+
+    monkeypatch.setattr(tables, "event_rows", let_someone_in)
+    assert export_study(study, tmp_path) == 1
+    assert Participant.objects.count() == 2

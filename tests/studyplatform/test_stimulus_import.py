@@ -1,0 +1,122 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from studyplatform.refusal import Refusal
+from studyplatform.stimuli.importing import import_stimulus_set
+from studyplatform.stimuli.models import Media, StimulusSet
+from tests.studyplatform import sample
+
+pytestmark = pytest.mark.django_db
+CLIP = "secret-shown-plain.mp4"
+
+
+@pytest.fixture
+def folder(stimulus_folder, tmp_path):
+    return shutil.copytree(stimulus_folder, tmp_path / "set")
+
+
+def change_first_scenario(folder, change):
+    manifest = sample.manifest()
+    change(manifest["scenarios"][0])
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+
+
+def zipped(folder):
+    return Path(shutil.make_archive(str(folder), "zip", folder.parent, folder.name))
+
+
+def refused(path):
+    with pytest.raises(Refusal) as refusal:
+        import_stimulus_set(path)
+    assert not StimulusSet.objects.exists()
+    return str(refusal.value)
+
+
+def test_a_folder_becomes_scenarios_with_keys_and_stored_media(folder):
+    scenario = import_stimulus_set(folder).scenarios.get(name="secret-shown")
+    stimulus = scenario.stimuli.get(role="plain")
+    assert scenario.answer_key == {"step": 2, "actions": ["secret_left", "secret_right"]}
+    assert (stimulus.width, stimulus.height, stimulus.duration_ms) == (32, 16, 1000)
+    assert stimulus.video.path.read_bytes() == (folder / CLIP).read_bytes()
+    assert Media.objects.count() == 10  # Nine clips, and one still that they all share.
+
+
+def test_the_same_content_is_the_same_set_and_other_content_is_not(folder):
+    first = import_stimulus_set(folder)
+    assert import_stimulus_set(zipped(folder)) == first
+    sample.write_clip(folder / CLIP, shade=255)
+    assert import_stimulus_set(folder) != first
+
+
+def test_a_measurement_that_is_not_a_number_is_stored_as_unknown(folder):
+    change_first_scenario(folder, lambda s: s.update(provenance={"certainty": float("nan")}))
+    assert import_stimulus_set(folder).scenarios.first().provenance == {"certainty": None}
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda clip: clip.unlink(), "is missing"),
+        (lambda clip: clip.write_text("not a video"), "is not an MP4"),
+        (lambda clip: clip.write_bytes(clip.read_bytes()[:-60]), "is cut short"),
+        (lambda clip: sample.write_clip(clip, pixel_format="yuv444p"), "is h264, yuv444p"),
+    ],
+)
+def test_a_clip_that_browsers_could_not_play_is_named(folder, damage, message):
+    damage(folder / CLIP)
+    assert refused(folder).startswith(f"{CLIP} {message}")
+
+
+def test_a_still_must_be_a_picture(folder):
+    (folder / "secret-still.png").write_text("<svg></svg>")
+    assert refused(folder).startswith("secret-still.png is not a PNG")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda s: s["key"].update(step=4), "is step 4 of 3"),
+        (lambda s: s["key"].update(step=0), "key > step"),
+        (lambda s: s["key"].update(actions=["fly"]), "0: fly is not among the actions"),
+        (lambda s: s["key"].update(actions=["secret_stop"]), "was taken anyway"),
+        (lambda s: s["actions"].append(s["actions"][0]), "have the same key"),
+        (lambda s: s.update(id="secret-test-1"), "two scenarios have the same id"),
+        (lambda s: s["media"]["plain"].pop("text"), "plain > text"),
+        (lambda s: s["media"]["plain"].update(marks_ms=[0, 1]), "one per step"),
+        (lambda s: s["media"]["plain"].update(marks_ms=[0, 1, 2, 5000]), "before its last mark"),
+    ],
+)
+def test_an_inconsistent_manifest_is_refused(folder, change, message):
+    change_first_scenario(folder, change)
+    assert message in refused(folder)
+
+
+def test_a_manifest_that_is_not_json_is_refused_with_its_line(folder):
+    (folder / "manifest.json").write_text('{\n"title": }')
+    assert "not valid JSON: Expecting value: line 2" in refused(folder)
+
+
+@pytest.mark.parametrize("name", ["../outside.mp4", "..\\outside.mp4", "{tmp}/outside.mp4", "link"])
+def test_nothing_outside_the_folder_is_read(folder, tmp_path, name):
+    shutil.copy(folder / CLIP, tmp_path / "outside.mp4")
+    (folder / "link").symlink_to(tmp_path / "outside.mp4")
+    video = name.format(tmp=tmp_path)
+    change_first_scenario(folder, lambda s: s["media"]["plain"].update(video=video))
+    assert "lies outside the stimulus set" in refused(folder)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda content: content[: len(content) // 2], "is not a stimulus set"),
+        (lambda content: content.replace(b"PK\x01\x02", b"PK??"), "is a damaged zip"),
+        (lambda content: content.replace(b"PK\x03\x04", b"PK??"), "cannot be read"),
+    ],
+)
+def test_a_damaged_zip_is_refused(folder, damage, message):
+    archive = zipped(folder)
+    archive.write_bytes(damage(archive.read_bytes()))
+    assert message in refused(archive)

@@ -1,0 +1,93 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from studyplatform.refusal import Refusal
+from studyplatform.studies.definition import StudyDefinition
+from studyplatform.studies.drafts import draft_definition, save_draft
+from studyplatform.studies.yaml_format import read_definition, to_yaml
+from tests.studyplatform import sample
+
+SMALL = """\
+format_version: 1
+slug: small
+title: Small
+phases:
+  - key: only
+    kind: likert
+    items:
+      - key: pick
+        type: choice
+        question: Which?
+        options: [Yes, No, 007, 1.10, 12:30]
+        correct: No
+"""
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("yaml") / "study.yaml"
+
+    def read(text, encoding="utf-8"):
+        path.write_bytes(text.encode(encoding))
+        return read_definition(path)
+
+    return read
+
+
+def test_a_draft_survives_export_and_import(draft, read):
+    before = draft_definition(draft())
+    assert draft_definition(save_draft(read(to_yaml(before)), replace=True)) == before
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\x00")) | st.just("null"))
+def test_any_text_survives_export_and_import(read, text):
+    definition = StudyDefinition.model_validate(sample.document() | {"summary": text})
+    assert read(to_yaml(definition)) == definition
+
+
+def test_words_that_yaml_would_convert_stay_as_typed(read):
+    item = read(SMALL).phases[0].items[0]
+    assert (item.options, item.correct) == (["Yes", "No", "007", "1.10", "12:30"], "No")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows_reads_the_same(read, encoding):
+    assert read(SMALL.replace("\n", "\r\n"), encoding) == read(SMALL)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("correct:", "corect:", "line 12, corect: there is no such setting here."),
+        ("correct: No", "correct: Maybe", "line 8, items: the correct answer 'Maybe' is not"),
+        ("type: choice", "type: slider", "line 8, items: the type must be one of text,"),
+        ("        question: Which?\n", "", "line 8, question: this is required."),
+        ("key: pick", "key: my pick", "line 8, key: 'my pick' will not do."),
+        ("title: Small", "title: Small\ntitle: Big", "line 4: title is given twice."),
+        ("Which?", "Which: this?", "line 10: mapping values are not allowed here."),
+        ("Which?", "*Which*", "line 10: "),
+        ("format_version: 1", "format_version: 2", "line 1, format_version: this release reads"),
+        ("phases:", "conditions: [{key: a, label: Yes, always}]\nphases:", "line 4: 'always' has"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_line(read, old, new, message):
+    with pytest.raises(Refusal) as refusal:
+        read(SMALL.replace(old, new))
+    assert f"study.yaml, {message}" in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "message"),
+    [
+        ("", "utf-8", "is not a study definition"),
+        (SMALL + "summary: café au lait", "cp1252", "is not UTF-8"),
+        ("a: &a [1]\nb: *a", "utf-8", "aliases"),
+        ("a: " + "[" * 500, "utf-8", "nested too deeply"),
+        ("#" * 500_001, "utf-8", "over the limit of 500 kB"),
+    ],
+    ids=["empty", "encoding", "alias", "depth", "size"],
+)
+def test_a_file_that_is_no_definition_is_refused(read, text, encoding, message):
+    with pytest.raises(Refusal, match=message):
+        read(text, encoding)
