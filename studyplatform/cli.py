@@ -1,5 +1,6 @@
 """The `studyplatform` command."""
 
+import io
 import os
 import sys
 
@@ -19,6 +20,8 @@ PREPARATION = {
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyplatform.settings")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows would redirect in its own code page.
     command = sys.argv[1] if len(sys.argv) > 1 else ""
     try:
         if command in PREPARATION:

@@ -70,11 +70,12 @@ def lock(study: Study) -> None:
 
 
 def _changed_scales(study: Study, draft: StudyDefinition) -> list[str]:
-    """The export pools versions, so one column must mean one scale."""
+    """The export pools the versions that were taken, so one column must mean one scale."""
     new = draft.measures()
+    taken = study.versions.filter(pk__in=study.participants.values("version"))
     return [
         f"Version {version.number} takes {name} on another scale. Give the new one its own key."
-        for version in study.versions.defer("document")
+        for version in taken.defer("document")
         for name, old in version.definition.measures().items()
         if name in new and not old.has_scale_of(new[name])
     ]

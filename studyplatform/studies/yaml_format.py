@@ -62,6 +62,7 @@ def _value(node: yaml.Node, where: Location, lines: dict[Location, int]) -> Any:
         return [_value(child, (*where, i), lines) for i, child in enumerate(node.value)]
     if isinstance(node, yaml.ScalarNode):
         return node.value
+    assert isinstance(node, yaml.MappingNode)
     mapping = {}
     for key, child in node.value:
         if not isinstance(key, yaml.ScalarNode):

@@ -97,11 +97,18 @@ def test_a_version_cannot_be_saved_again(study):
 
 @pytest.mark.parametrize("scale", [AGREEMENT[:4], AGREEMENT[::-1]])
 def test_a_later_version_cannot_change_what_a_column_means(study, document, launch, scale):
+    Visitor().start()
     item_of(document, "ratings")["scale"] = scale
     with pytest.raises(Refusal, match="Version 1 takes secret_useful on another scale"):
         launch()
 
 
 def test_a_later_version_may_reword_a_label(study, document, launch):
+    Visitor().start()
     item_of(document, "ratings")["scale"] = [*AGREEMENT[:4], "Agree strongly"]
+    assert launch().latest_version().number == 2
+
+
+def test_a_scale_that_nobody_was_given_may_change(study, document, launch):
+    item_of(document, "ratings")["scale"] = ["No", "Yes"]
     assert launch().latest_version().number == 2

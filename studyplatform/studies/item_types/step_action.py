@@ -32,7 +32,8 @@ CORRECTION = replace(
     description="Share of test items in which the step and a right replacement were both picked.",
 )
 ANSWER_CONFIDENCE = "answer_confidence"
-SIMULATED_BASE_RATE = 0.42  # For the step, and then for the action: about the ACTER paper's rates.
+SIMULATED_CORRECTION_RATE = 0.18
+SIMULATED_STEP_ONLY_RATE = 0.3  # Of the rest, the share in which the step is still found.
 
 
 class StepAction(BaseItem):
@@ -86,8 +87,9 @@ class StepAction(BaseItem):
     def simulate(self, scenario: Scenario | None, respondent: Respondent) -> dict[str, Any]:
         assert scenario is not None
         key, choose = _key_of(scenario), respondent.rng.choice
-        identifies = respondent.is_right(IDENTIFICATION.name, SIMULATED_BASE_RATE)
-        corrects = respondent.is_right(CORRECTION.name, SIMULATED_BASE_RATE)
+        # Correction is drawn first, so that an effect planted on it is not capped by the step.
+        corrects = respondent.is_right(CORRECTION.name, SIMULATED_CORRECTION_RATE)
+        identifies = respondent.is_right(IDENTIFICATION.name, SIMULATED_STEP_ONLY_RATE) or corrects
         steps = range(1, len(scenario.steps) + 1)
         step = choose([s for s in steps if (s == key["step"]) == identifies] or steps)
         actions = [action["key"] for action in scenario.actions]

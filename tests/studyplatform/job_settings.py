@@ -1,0 +1,35 @@
+"""The platform's settings, with a few kinds of job that end in known ways."""
+
+import os
+import threading
+
+from filelock import FileLock
+
+from studyplatform.refusal import Refusal
+from studyplatform.settings import *  # noqa: F403
+
+JOB_KINDS = {name: f"{__name__}.{name}" for name in ("succeed", "refuse", "crash", "die", "hang")}
+
+
+def succeed(job, lease):
+    (job.folder / "result").write_text(job.arguments["text"])
+
+
+def refuse(job, lease):
+    raise Refusal("Not today.")
+
+
+def crash(job, lease):
+    raise KeyError("lost")
+
+
+def die(job, lease):
+    os._exit(7)
+
+
+def hang(job, lease):
+    """On its first attempt only. The lock is held for as long as the process lives."""
+    if lease.attempt == 1:
+        with FileLock(job.folder / "alive"):
+            lease.report(0.5, "Hanging")
+            threading.Event().wait(120)

@@ -1,0 +1,218 @@
+import io
+import zipfile
+from html.parser import HTMLParser
+
+import pytest
+from django.contrib.auth.models import Permission
+
+from studyplatform.accounts.models import Researcher
+from studyplatform.jobs.models import Job
+from studyplatform.participation.models import Participant, Response
+from studyplatform.studies.models import Item, Phase, Study
+from studyplatform.studies.publishing import publish
+from tests.studyplatform.visitor import Visitor
+
+
+class Fields(HTMLParser):
+    """What a browser would post from a page that was left as it is."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.values, self._select, self._textarea = {}, None, None
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        given = dict(attrs)
+        name, kind = given.get("name"), given.get("type")
+        if tag == "select":
+            self._select = None if "disabled" in given else name
+        elif tag == "option" and "selected" in given and self._select:
+            self.values[self._select] = given["value"]
+        elif tag == "textarea":
+            self._textarea = name
+        elif tag == "input" and kind == "checkbox":
+            if "checked" in given:
+                self.values.setdefault(name, []).append(given.get("value", "on"))
+        elif tag == "input" and name and kind != "submit":
+            self.values[name] = given.get("value") or ""
+
+    def handle_data(self, data):
+        if self._textarea:
+            self.values[self._textarea] = data.removeprefix("\n").replace("\n", "\r\n")
+
+    def handle_endtag(self, tag):
+        self._textarea = None
+
+
+def url_of(row, verb="change"):
+    return f"/admin/{row._meta.app_label}/{row._meta.model_name}/{row.pk}/{verb}/"
+
+
+def results_url(study):
+    return f"/admin/results/studyresults/{study.pk}/change/"
+
+
+@pytest.fixture
+def edit(admin_client):
+    """Open a page, change some fields, add rows to its inlines, and save."""
+
+    def edit(row, changes=None, **new_rows):
+        url = row if isinstance(row, str) else url_of(row)
+        data = Fields(admin_client.get(url).content.decode()).values | (changes or {})
+        for prefix, rows in new_rows.items():
+            first = int(data[f"{prefix}-TOTAL_FORMS"])
+            data[f"{prefix}-TOTAL_FORMS"] = first + len(rows)
+            for index, fields in enumerate(rows, start=first):
+                blank = {n: v for n, v in data.items() if n.startswith(f"{prefix}-__prefix__")}
+                data |= {n.replace("__prefix__", str(index)): v for n, v in blank.items()}
+                data |= {f"{prefix}-{index}-{name}": value for name, value in fields.items()}
+        response = admin_client.post(url, data, follow=True)
+        assert response.status_code == 200
+        return response.content.decode()
+
+    return edit
+
+
+def test_a_study_is_built_from_nothing_run_and_closed(edit, stimulus_set):
+    edit(
+        "/admin/studies/study/add/",
+        {"title": "Mine", "slug": "mine", "stimulus_set": stimulus_set.pk},
+        conditions=[{"key": "only"}],
+        phases=[{"key": "all", "kind": "testing"}],
+    )
+    study = Study.objects.get()
+    types = ("consent", "text", "choice", "step_action", "likert")
+    edit(Phase.objects.get(), items=[{"key": kind, "type": kind} for kind in types])
+    assert "choice &gt; question: this is required" in edit(study, {"_then": "publish"})
+    for key, changes in {
+        "consent": {"text": "Terms."},
+        "text": {"text": "Read this."},
+        "choice": {"question": "Tea?", "options": "Yes\r\n\r\nNo\r\n"},
+        "step_action": {"scenario": "secret-test-1"},
+        "likert": {"statements": "fun: It was fun: truly.", "scale": "No\r\nSomewhat\r\nYes"},
+    }.items():
+        assert "changed successfully" in edit(Item.objects.get(key=key), changes)
+    assert "Version 1 is published." in edit(study, {"_then": "publish"})
+    assert "not open" in Visitor("/s/mine/").html
+
+    edit(study, {"_then": "open"})
+    fix = {"step": 2, "action": 3, "confidence": 1}
+    visitor = Visitor("/s/mine/").start().answer([{"consent": 1}, {}, {"choice": 2}, fix])
+    assert "It was fun: truly." in visitor.html
+    assert visitor.submit({"rating-1": 3}).code == study.code_completed
+    assert Response.objects.get(trial__item="choice").answer == {"choice": "No"}
+    edit(study, {"_then": "close"})
+    assert "not open" in Visitor("/s/mine/").html
+
+
+def test_saving_every_page_unchanged_is_no_edit(edit, document, launch):
+    document["summary"] = document["phases"][0]["items"][0]["text"] = "Two\n\nparagraphs."
+    study = launch()
+    for row in (study, *Phase.objects.all(), *Item.objects.all()):
+        assert "changed successfully" in edit(row)
+    assert publish(study).number == 1
+
+
+def test_reordering_changes_the_draft_and_not_the_published_version(edit, study):
+    edit(Phase.objects.get(key="secret_testing"), {"items-0-position": 2, "items-1-position": 1})
+    page = edit(study, {"phases-3-position": 5, "phases-4-position": 4, "_continue": ""})
+    assert "has changes that they will not see" in page
+    orders = [
+        [item.key.removeprefix("secret_") for _, item in version.definition.pages()][3:7]
+        for version in (study.latest_version(), publish(study))
+    ]
+    assert orders == [
+        ["quiz", "shown", "test_1", "check_1"],
+        ["shown", "quiz", "check_1", "test_1"],
+    ]
+
+
+def test_a_repeated_key_is_reported_and_two_rows_can_trade_keys(edit, study):
+    edit(Item.objects.get(key="secret_test_2"), {"key": "secret_test_1"})
+    edit(Phase.objects.get(key="secret_quiz"), {"key": "secret_consent"})
+    trade = {"conditions-0-key": "secret_arm_b", "conditions-1-key": "secret_arm_a"}
+    page = edit(study, trade | {"_then": "publish"})
+    assert "Two items have the key secret_test_1." in page
+    assert "Two phases have the key secret_consent." in page
+    assert [condition.key for condition in study.conditions.all()] == list(trade.values())
+
+
+@pytest.mark.parametrize(
+    ("key", "changes", "message"),
+    [
+        ("secret_quiz", {"correct": "Maybe"}, "is not one of the options"),
+        ("secret_quiz", {"tries": "1"}, "greater than or equal to 2"),
+        ("secret_ratings", {"statements": "No name here"}, "with a column name and a colon"),
+        ("secret_ratings", {"statements": "two words: Text"}, "will not do"),
+    ],
+)
+def test_a_bad_setting_is_explained_and_not_saved(edit, study, key, changes, message):
+    assert message in edit(Item.objects.get(key=key), changes)
+    assert publish(study).number == 1
+
+
+def test_a_phase_of_the_largest_size_can_be_saved(edit, document, draft):
+    items = [{"key": f"i{n}", "type": "text", "text": "x"} for n in range(500)]
+    document["phases"][0]["items"] = items
+    assert "changed successfully" in edit(draft().phases.first(), {"title": "Long"})
+
+
+def test_nothing_with_participants_can_be_deleted(admin_client, study):
+    participant = Visitor().start().finish().participant
+    bulk = {"action": "delete_selected", "_selected_action": study.pk, "post": "yes"}
+    for response in (
+        admin_client.post(url_of(study, "delete"), {"post": "yes"}),
+        admin_client.post("/admin/studies/study/", bulk),
+    ):
+        assert "Cannot delete study" in response.content.decode()
+    for row in (participant, study.stimulus_set):
+        assert admin_client.post(url_of(row, "delete"), {"post": "yes"}).status_code == 403
+    assert Response.objects.count() == 9
+
+
+def test_a_study_that_nobody_took_can_be_deleted(admin_client, study):
+    admin_client.post(url_of(study, "delete"), {"post": "yes"})
+    assert not Study.objects.exists()
+
+
+def test_the_results_page_counts_exports_and_queues_a_report(admin_client, study):
+    code = Visitor().start().finish().participant.code
+    Visitor().start().submit({"consent": 2})
+    page = admin_client.post(results_url(study), {"report": ""}, follow=True)
+    counts = sorted(row["counts"] for row in page.context["rows"])
+    assert counts == [[0, 0, 0, 1, 0, 0], [1, 0, 0, 0, 0, 0]]
+    assert "No worker is running" in page.content.decode()
+    download = admin_client.post(results_url(study), {"export": ""}).getvalue()
+    assert code in zipfile.ZipFile(io.BytesIO(download)).read("participants.csv").decode()
+
+    job = Job.objects.get()
+    admin_client.post("/admin/jobs/job/", {"action": "cancel", "_selected_action": job.pk})
+    assert Job.objects.get().state == "cancelled"
+
+
+@pytest.fixture
+def pages(admin_client, study):
+    Visitor().start().finish()
+    admin_client.post(results_url(study), {"report": ""})
+    rows = [study, study.stimulus_set, Phase.objects.last(), *Item.objects.all()]
+    urls = [url_of(row) for row in (*rows, Participant.objects.get(), Job.objects.get())]
+    urls += [results_url(study)]
+    clip = study.stimulus_set.scenarios.first().stimuli.first().video_id
+    lists = {url.rsplit("/", 3)[0] + "/" for url in urls}
+    return [*urls, *lists, f"/admin/stimuli/stimulusset/media/{clip}"]
+
+
+def test_staff_who_may_only_view_see_everything_and_change_nothing(client, study, pages):
+    viewer = Researcher.objects.create(username="viewer", is_staff=True)
+    viewer.user_permissions.set(Permission.objects.filter(codename__startswith="view_"))
+    client.force_login(viewer)
+    assert {url: client.head(url).status_code for url in pages} == dict.fromkeys(pages, 200)
+    assert "_then" not in client.get(url_of(study)).content.decode()
+    for row in (study, Phase.objects.last(), Item.objects.last()):
+        assert client.post(url_of(row), {"_then": "close"}).status_code == 403
+
+
+def test_visitors_and_staff_without_permissions_see_nothing(client, pages):
+    assert {client.get(url).status_code for url in pages} == {302}
+    client.force_login(Researcher.objects.create(username="nobody", is_staff=True))
+    assert {client.get(url).status_code for url in pages} == {403}
