@@ -1,0 +1,107 @@
+import csv
+import hashlib
+import json
+import os
+import re
+import shutil
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.chromium import HOW_TO_GET_IT, find_chromium
+from tests.browser.person import PATIENCE_MS, Person
+from tests.studyplatform.server import running_site
+
+NO_BROWSER = "no Chromium or Chrome was found"
+
+
+def pytest_terminal_summary(terminalreporter):
+    skipped = [
+        r for r in terminalreporter.stats.get("skipped", []) if NO_BROWSER in str(r.longrepr)
+    ]
+    if skipped:
+        title = f"{len(skipped)} BROWSER TESTS WERE SKIPPED: {NO_BROWSER}"
+        terminalreporter.write_sep("!", title, red=True, bold=True)
+        terminalreporter.write_line(
+            "Nothing checked that the clips play, that a participant can finish in a browser,\n"
+            f"or that the pages work on a phone and by keyboard.\n{HOW_TO_GET_IT}"
+        )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def chromium():
+    """Automatic, so that it comes before the demo is generated."""
+    path = find_chromium()
+    if path is None and os.environ.get("CI"):
+        pytest.fail(f"CI is set, and {NO_BROWSER}.\n{HOW_TO_GET_IT}", pytrace=False)
+    return path or pytest.skip(NO_BROWSER)
+
+
+@pytest.fixture(scope="module")
+def browser(chromium):
+    """Not for the session: while Playwright's event loop runs, Django refuses to query."""
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(scope="module")
+def site(demo_data, tmp_path_factory):
+    data = shutil.copytree(demo_data, tmp_path_factory.mktemp("site") / "data")
+    printed = (demo_data.parent / "printed.txt").read_text(encoding="utf-8")
+    with running_site(data) as url:
+        password = re.search(r"Password: +(\S+)", printed)[1]
+        yield SimpleNamespace(url=url, data=data, password=password)
+
+
+@pytest.fixture(scope="session")
+def clips(demo_data):
+    """By the hash of a clip: its scenario and its role, as they were generated."""
+    (path,) = demo_data.glob("explanations/**/manifest.json")
+    return {
+        hashlib.sha256((path.parent / media["video"]).read_bytes()).hexdigest(): (scenario, role)
+        for scenario in json.loads(path.read_bytes())["scenarios"]
+        for role, media in scenario["media"].items()
+    }
+
+
+@pytest.fixture(scope="module")
+def arrive(browser, site):
+    """Someone new opens the study's link, in a browser of their own."""
+
+    def arrive(kind=Person, **options):
+        person = kind(browser.new_context(**kind.DEVICE | options).new_page())
+        person.page.goto(f"{site.url}/s/acter-highway/")
+        return person
+
+    return arrive
+
+
+@pytest.fixture(scope="module")
+def log_in(browser, site):
+    def log_in():
+        researcher = Person(browser.new_context(**Person.DEVICE).new_page())
+        researcher.page.goto(f"{site.url}/admin/")
+        researcher.page.get_by_label("Username").fill("researcher")
+        researcher.page.get_by_label("Password").fill(site.password)
+        researcher.page.get_by_role("button", name="Log in").click()
+        return researcher
+
+    return log_in
+
+
+@pytest.fixture
+def newest_rows(studyplatform, site, tmp_path):
+    """The rows of an exported table that belong to whoever started last."""
+
+    def read(name):
+        with (tmp_path / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+
+    def newest_rows(name):
+        studyplatform("export", "acter-highway", "--out", tmp_path, data=site.data)
+        code = read("participants")[-1]["participant"]
+        return [row for row in read(name) if row["participant"] == code]
+
+    return newest_rows
