@@ -17,8 +17,9 @@ import numpy as np
 from tqdm import tqdm
 
 from explainers.agents.storage import load_agent
+from explainers.tasks import make_task
+from explainers.tasks.highway.config import ENV_ID
 from explainers.tasks.highway.env import CompiledHighwayEnv
-from explainers.tasks.highway.reference import ReferenceHighway
 
 STATE_TOLERANCE = 1e-9
 OBSERVATION_TOLERANCE = 1e-6  # Observations are single precision.
@@ -79,7 +80,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=10_000)
     steps = parser.parse_args().steps
     agent, rng, tally = load_agent("highway-dqn"), np.random.default_rng(0), Tally()
-    reference = ReferenceHighway(agent.env_config).make_env()
+    reference = make_task(ENV_ID, agent.env_config).make_env()
     compiled = CompiledHighwayEnv(agent.env_config)
 
     def policy(observation: Any) -> int:

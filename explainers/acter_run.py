@@ -2,30 +2,28 @@
 
 import json
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from explainers.agents.network import QAgent
+from explainers.agents import Agent
 from explainers.errors import ExplainerError
-from explainers.files import read_config, replacing, write_json
-from explainers.rendering.footage import film
-from explainers.rendering.scenario import render_scenario
-from explainers.sequences.acter import Explanation, explain_failure
-from explainers.sequences.failures import find_failure
+from explainers.files import replacing, write_json
+from explainers.provenance import claim_folder, provenance
+from explainers.rendering.scenario import check_can_render, is_plain_to_see, render_scenario
+from explainers.sequences.acter import check_settings, explain_failure
+from explainers.sequences.explanation import Explanation
+from explainers.sequences.failures import Failure, find_failure
 from explainers.sequences.selection import Candidate, as_candidate, select_balanced
 from explainers.sequences.settings import ActerSettings
 from explainers.tasks.protocol import Task
 from explainers.units import Progress, Units, silent
 
 STIMULUS_FORMAT_VERSION = 1
-EXPLANATIONS, STIMULI, RECORD, UNITS = "explanations.jsonl", "stimuli", "run.json", ".units"
-EPISODES_PER_SEARCH_UNIT = 20
-EPISODES_PER_SCREENING_UNIT = 500
-LIBRARIES = ("xrl-study-platform", "highway-env", "gymnasium", "pymoo", "numpy")
+EXPLANATIONS, STIMULI, UNITS = "explanations.jsonl", "stimuli", ".units"
+MIN_EPISODES_PER_UNIT, MAX_PLAYING_UNITS = 10, 40
 
 
 @dataclass(frozen=True)
@@ -39,7 +37,7 @@ class Summary:
 @dataclass(frozen=True)
 class ActerRun:
     task: Task
-    agent: QAgent
+    agent: Agent
     settings: ActerSettings
     episodes: range | Mapping[str, int]
     """Episode seeds to play, or the seed of each scenario by its name."""
@@ -54,130 +52,118 @@ class ActerRun:
         workers: int | None = None,
         progress: Progress = silent,
     ) -> Summary:
-        self._claim(out)
+        """Run again with the same settings, an interrupted run carries on where it was."""
+        self._check(render)
+        record = self._record()
+        claim_folder(out, record, outputs=(EXPLANATIONS, STIMULI))
         units = Units(out / UNITS, workers, progress)
-        named = self._named_seeds(units)
-        seeds = (
-            self.episodes if isinstance(self.episodes, range) and not named else [*named.values()]
-        )
-        lines = _by_chunk(units, "Searching", self._explain, seeds, EPISODES_PER_SEARCH_UNIT)
-        failures, explained = _write_lines(out / EXPLANATIONS, lines)
-        if missing := [seed for seed in named.values() if seed not in explained]:
-            raise ExplainerError(f"These episodes give no failure that can be fixed: {missing}.")
-        scenarios = named or {f"episode-{seed}": seed for seed in explained}
-        if render and scenarios:
-            self._write_stimuli(out, units, scenarios)
+        failures = self._failures(units)
+        work = {f"search-{name}": partial(self._explain, one) for name, one in failures.items()}
+        fixed_seeds = _write_lines(out / EXPLANATIONS, units.run("Searching", work))
+        shown = [
+            name for name, one in failures.items() if render and one.episode_seed in fixed_seeds
+        ]
+        if shown:
+            self._write_stimuli(out / STIMULI, units, shown, record)
         shutil.rmtree(out / UNITS, ignore_errors=True)
-        return Summary(len(self.episodes), failures, len(explained), len(scenarios) * render)
+        return Summary(len(self.episodes), len(failures), len(fixed_seeds), len(shown))
 
-    def record(self) -> dict[str, Any]:
-        """Everything that decides the result."""
-        episodes = self.episodes
-        record = {
-            "method": "acter",
-            "task": self.task.name,
-            "env_id": self.task.env_id,
-            "env_config": self.task.env_config,
-            "engine": self.task.engine,
-            "agent": {"name": self.agent.name, "sha256": self.agent.digest()},
-            "settings": self.settings.model_dump(),
-            "episodes": (
-                {"first_seed": episodes.start, "count": len(episodes)}
-                if isinstance(episodes, range)
-                else {"seeds": dict(episodes)}
+    def is_finished_in(self, out: Path) -> bool:
+        claim_folder(out, self._record(), outputs=(EXPLANATIONS, STIMULI))
+        return (out / EXPLANATIONS).exists() and not (out / UNITS).exists()
+
+    def _check(self, render: bool) -> None:
+        check_settings(self.task, self.agent, self.settings)
+        if self.select and (self.settings.lock or self.settings.forbid):
+            raise ExplainerError(
+                "Participants may change any step to any action, so training and test scenarios "
+                "cannot be chosen with steps locked or actions forbidden."
+            )
+        if render or self.select:
+            check_can_render(self.task, self.settings.horizon)
+
+    def _record(self) -> dict[str, Any]:
+        seeds = self.episodes
+        return provenance(
+            self.task,
+            self.agent,
+            method="acter",
+            settings=self.settings.model_dump(),
+            episodes=(
+                {"first_seed": seeds.start, "count": len(seeds)}
+                if isinstance(seeds, range)
+                else {"seeds": dict(seeds)}
             ),
-            "select": dict(self.select),
-            "versions": {name: version(name) for name in LIBRARIES},
-        }
-        return json.loads(json.dumps(record))
-
-    def _claim(self, out: Path) -> None:
-        record = self.record()
-        if (out / RECORD).exists():
-            before = read_config(out / RECORD)
-            if differing := [name for name in record if before.get(name) != record[name]]:
-                raise ExplainerError(
-                    f"{out} holds a run with other {' and '.join(differing)}. "
-                    "Choose another folder, or delete that one."
-                )
-        elif any((out / name).exists() for name in (EXPLANATIONS, STIMULI)):
-            raise ExplainerError(f"{out} already holds explanations. Choose another folder.")
-        write_json(out / RECORD, record)
-
-    def _named_seeds(self, units: Units) -> Mapping[str, int]:
-        if not isinstance(self.episodes, range):
-            return self.episodes
-        if not self.select:
-            return {}
-        rows = _by_chunk(
-            units, "Screening", self._screen, self.episodes, EPISODES_PER_SCREENING_UNIT
+            select=dict(self.select),
         )
-        candidates = [Candidate.from_json(row) for row in rows]
-        groups = select_balanced(candidates, self.select, self._is_plain_to_see)
+
+    def _failures(self, units: Units) -> dict[str, Failure]:
+        """By the name that each will have as a scenario."""
+        if not isinstance(self.episodes, range):
+            return {name: self._expect_failure(seed) for name, seed in self.episodes.items()}
+        size = max(MIN_EPISODES_PER_UNIT, len(self.episodes) // MAX_PLAYING_UNITS)
+        work = {
+            f"play-{start}": partial(self._play, self.episodes[start : start + size])
+            for start in range(0, len(self.episodes), size)
+        }
+        rows = (row for rows in units.run("Playing", work) for row in rows)
+        if not self.select:
+            return {f"episode-{r['episode_seed']}": Failure.from_json(self.task, r) for r in rows}
+        candidates = [Candidate.from_json(self.task, row) for row in rows]
+        groups = select_balanced(candidates, self.select, partial(is_plain_to_see, self.task))
         return {
-            f"{group}-{number:02}": candidate.episode_seed
-            for group, candidates in groups.items()
-            for number, candidate in enumerate(candidates, start=1)
+            f"{group}-{number:02}": candidate.failure
+            for group, chosen in groups.items()
+            for number, candidate in enumerate(chosen, start=1)
         }
 
-    def _write_stimuli(self, out: Path, units: Units, scenarios: Mapping[str, int]) -> None:
-        with (out / EXPLANATIONS).open(encoding="utf-8") as lines:
-            by_seed = {line["episode_seed"]: line for line in map(json.loads, lines)}
+    def _write_stimuli(
+        self, folder: Path, units: Units, names: list[str], record: dict[str, Any]
+    ) -> None:
         work = {
-            f"rendering-{name}": partial(self._render, by_seed[seed], name, out / STIMULI)
-            for name, seed in scenarios.items()
+            f"render-{name}": partial(self._render, units.path(f"search-{name}"), name, folder)
+            for name in names
         }
         manifest = {
             "format_version": STIMULUS_FORMAT_VERSION,
-            "title": f"ACTER explanations of {self.agent.name}",
-            "provenance": self.record(),
+            "title": f"ACTER explanations of {record['agent']['name']}",
+            "provenance": record,
             "scenarios": list(units.run("Verifying and rendering", work)),
         }
-        write_json(out / STIMULI / "manifest.json", manifest)
+        write_json(folder / "manifest.json", manifest)
 
-    def _screen(self, seed: int) -> dict[str, Any] | None:
-        failure = find_failure(self.task, self.agent, seed, self.settings.horizon)
-        candidate = failure and as_candidate(self.task, failure, self.settings)
-        return asdict(candidate) if candidate else None
-
-    def _is_plain_to_see(self, candidate: Candidate) -> bool:
-        failure = find_failure(self.task, self.agent, candidate.episode_seed, self.settings.horizon)
-        assert failure is not None
-        [footage] = film(self.task, failure.episode_seed, failure.prefix, [failure.factual])
-        return footage.is_plain_to_see(since=candidate.key.step)
-
-    def _explain(self, seed: int) -> dict[str, Any] | None:
+    def _expect_failure(self, seed: int) -> Failure:
         failure = find_failure(self.task, self.agent, seed, self.settings.horizon)
         if failure is None:
-            return None
+            raise ExplainerError(f"Episode {seed} was chosen for its failure, but it has none.")
+        return failure
+
+    def _play(self, seeds: Sequence[int]) -> list[dict[str, Any]]:
+        found = (find_failure(self.task, self.agent, seed, self.settings.horizon) for seed in seeds)
+        rows: Iterator[Any] = filter(None, found)
+        if self.select:
+            rows = (as_candidate(self.task, failure, self.settings) for failure in rows)
+        return [asdict(row) for row in rows if row]
+
+    def _explain(self, failure: Failure) -> dict[str, Any]:
         return explain_failure(self.task, self.agent, failure, self.settings).to_json()
 
-    def _render(self, line: dict[str, Any], name: str, folder: Path) -> dict[str, Any]:
-        return render_scenario(self.task, Explanation.from_json(line), name, folder)
+    def _render(self, searched: Path, name: str, folder: Path) -> dict[str, Any]:
+        explanation = Explanation.from_json(json.loads(searched.read_bytes()))
+        return render_scenario(self.task, explanation, name, folder)
 
 
-def _by_chunk(
-    units: Units, stage: str, work: Callable[[int], Any], seeds: Sequence[int], size: int
-) -> Iterator[Any]:
-    """`work` for each seed, leaving out those that give nothing."""
-    chunks = {
-        f"{stage.lower()}-{start}": partial(_each, work, seeds[start : start + size])
-        for start in range(0, len(seeds), size)
-    }
-    return (row for rows in units.run(stage, chunks) for row in rows)
+def read_explanations(out: Path) -> Iterator[Explanation]:
+    with (out / EXPLANATIONS).open(encoding="utf-8") as lines:
+        yield from (Explanation.from_json(json.loads(line)) for line in lines)
 
 
-def _each(work: Callable[[int], Any], seeds: Sequence[int]) -> list[Any]:
-    return [row for row in map(work, seeds) if row is not None]
-
-
-def _write_lines(path: Path, lines: Iterator[dict[str, Any]]) -> tuple[int, list[int]]:
-    """The number of failures, and the seeds of those that have a counterfactual."""
-    count, explained = 0, []
+def _write_lines(path: Path, lines: Iterator[dict[str, Any]]) -> set[int]:
+    """The seeds of the failures that have a counterfactual."""
+    fixed_seeds = set()
     with replacing(path) as partial_path, partial_path.open("w", encoding="utf-8") as file:
         for line in lines:
             file.write(json.dumps(line) + "\n")
-            count += 1
             if line["counterfactuals"]:
-                explained.append(line["episode_seed"])
-    return count, explained
+                fixed_seeds.add(line["episode_seed"])
+    return fixed_seeds

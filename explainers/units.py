@@ -25,9 +25,12 @@ class Units:
         self._workers = workers or joblib.cpu_count()
         self._progress = progress
 
+    def path(self, name: str) -> Path:
+        return self._folder / f"{name}.json"
+
     def run(self, description: str, work: Mapping[str, Callable[[], Any]]) -> Iterator[Any]:
         """The results in the order of `work`, read back one at a time."""
-        paths = {name: self._folder / f"{name}.json" for name in work}
+        paths = {name: self.path(name) for name in work}
         todo = [name for name, path in paths.items() if not path.exists()]
         if todo:
             with joblib.parallel_config("loky", inner_max_num_threads=1):

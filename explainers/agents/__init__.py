@@ -3,4 +3,4 @@
 from collections.abc import Callable
 from typing import Any
 
-Agent = Callable[[Any], int]
+Agent = Callable[[Any], Any]

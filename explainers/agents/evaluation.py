@@ -1,10 +1,11 @@
 """Play episodes with an agent, and say how well it does."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
 from explainers.agents import Agent
+from explainers.tasks.actions import Action
 from explainers.tasks.protocol import Moment, Task
 
 # Episodes that choose a checkpoint never also score it.
@@ -20,18 +21,19 @@ class Evaluation:
     mean_length: float
 
 
-def play(task: Task, agent: Agent, seed: int) -> tuple[list[Moment], list[int]]:
-    """One episode, to its end or first failure. There is one more moment than there are actions."""
-    moments, actions = [task.start(seed)], []
-    while not (moments[-1].ended or moments[-1].failed):
-        actions.append(int(agent(moments[-1].observation())))
-        moments.append(moments[-1].after(actions[-1]))
-    return moments, actions
+def play(task: Task, agent: Agent, moment: Moment) -> Iterator[tuple[Action, Moment]]:
+    """Each action with the moment that it leads to, until the episode ends."""
+    while not moment.ended:
+        action = task.actions.coerce(agent(moment.observation))
+        moment = task.after(moment, action)
+        yield action, moment
 
 
 def evaluate(task: Task, agent: Agent, seeds: Iterable[int]) -> Evaluation:
-    rows = [
-        (moments[-1].failed, sum(moment.reward for moment in moments), len(actions))
-        for moments, actions in (play(task, agent, seed) for seed in seeds)
-    ]
+    rows = [_score(task, agent, seed) for seed in seeds]
     return Evaluation(len(rows), *(fmean(column) for column in zip(*rows, strict=True)))
+
+
+def _score(task: Task, agent: Agent, seed: int) -> tuple[bool, float, int]:
+    steps = [(moment.failed, moment.reward) for _, moment in play(task, agent, task.start(seed))]
+    return any(failed for failed, _ in steps), sum(reward for _, reward in steps), len(steps)

@@ -1,42 +1,90 @@
-"""A trained Q-network, run with numpy so that explaining needs no torch."""
+"""A trained network, run with numpy so that explaining needs no torch."""
 
 import hashlib
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from explainers.agents.spaces import Space
+from explainers.errors import ExplainerError
+
 Layer = tuple[NDArray[np.floating[Any]], NDArray[np.floating[Any]]]
+Head = Literal["values", "policy", "squashed"]
+"""Q-values; logits or a mean, to be clipped; or a mean to be squashed into the bounds."""
+
+ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
+    "ReLU": lambda x: np.maximum(x, 0.0),
+    "Tanh": np.tanh,
+    "LeakyReLU": lambda x: np.maximum(x, 0.01 * x),
+    "ELU": lambda x: np.maximum(x, 0.0) + np.expm1(np.minimum(x, 0.0)),
+    "Sigmoid": lambda x: (1 + np.tanh(x / 2)) / 2,
+    "SiLU": lambda x: x * (1 + np.tanh(x / 2)) / 2,
+}
 
 
 @dataclass(eq=False)
-class QAgent:
-    """A ReLU network that takes the action of highest value."""
+class NetworkAgent:
+    """A multi-layer perceptron that always takes its best action."""
 
     name: str
-    task: str
-    env_config: dict[str, Any]
-    observation_shape: tuple[int, ...]
+    observations: Space
+    actions: Space
     layers: list[Layer]
     """Weight (outputs, inputs) and bias (outputs,) of each layer."""
+    activation: str
+    head: Head
+    output_limit: float | None = None
+    """SAC with state-dependent exploration clips its mean before squashing it."""
+    task: str | None = None
+    env_config: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        if self.activation not in ACTIVATIONS:
+            raise ExplainerError(
+                f"The agent {self.name} uses the activation {self.activation}, and only "
+                f"{', '.join(ACTIVATIONS)} can be read. Pass it to the library as a function."
+            )
+        widths = [self.observations.width, *(bias.size for _, bias in self.layers)]
+        shapes = [weight.shape for weight, _ in self.layers]
+        if shapes != [*zip(widths[1:], widths, strict=False)] or widths[-1] != self.actions.width:
+            raise ExplainerError(f"The layers of the agent {self.name} do not fit its spaces.")
+        if not all(np.isfinite(part).all() for layer in self.layers for part in layer):
+            raise ExplainerError(f"The agent {self.name} has weights that are not numbers.")
         # In double precision a near tie falls the same way on every processor, so that a seed
         # names the same episode everywhere.
         self.layers = [(w.astype(np.float64), b.astype(np.float64)) for w, b in self.layers]
 
-    def __call__(self, observation: Any) -> int:
-        return int(self.q_values(observation).argmax())
+    def __call__(self, observation: Any) -> Any:
+        outputs, space = self.outputs(observation), self.actions
+        if space.kind == "discrete":
+            return int(outputs.argmax())
+        if space.kind == "multi_discrete":
+            return np.array([p.argmax() for p in np.split(outputs, np.cumsum(space.counts)[:-1])])
+        if space.kind == "multi_binary":
+            return (outputs > 0).astype(int).reshape(space.shape)
+        low, high = np.array(space.low), np.array(space.high)
+        if self.output_limit:
+            outputs = np.clip(outputs, -self.output_limit, self.output_limit)
+        if self.head == "squashed":
+            outputs = low + (np.tanh(outputs) + 1) / 2 * (high - low)
+        return np.clip(outputs, low, high).reshape(space.shape)
 
     @property
-    def action_count(self) -> int:
-        return len(self.layers[-1][1])
+    def q_values(self) -> Callable[[Any], NDArray[np.float64]] | None:
+        """The value of each action for an observation; None if the agent has learnt no values."""
+        return self.outputs if self.head == "values" else None
 
-    def q_values(self, observation: Any) -> NDArray[np.float64]:
+    def outputs(self, observation: Any) -> NDArray[np.float64]:
         values = np.asarray(observation, dtype=np.float64).ravel()
+        if counts := self.observations.counts:
+            hot, values = values.astype(int), np.zeros(sum(counts))
+            values[np.cumsum(counts) - counts + hot] = 1.0
+        activate = ACTIVATIONS[self.activation]
         for weight, bias in self.layers[:-1]:
-            values = np.maximum(weight @ values + bias, 0.0)
+            values = activate(weight @ values + bias)
         weight, bias = self.layers[-1]
         return weight @ values + bias
 

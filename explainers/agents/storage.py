@@ -9,7 +9,9 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 import study_content
-from explainers.agents.network import Layer, QAgent
+from explainers.agents.network import Head, Layer, NetworkAgent
+from explainers.agents.sb3 import read_sb3_zip
+from explainers.agents.spaces import Space, space_of
 from explainers.errors import ExplainerError
 from explainers.files import read_config, replacing, write_json
 from explainers.tasks.protocol import Task
@@ -20,35 +22,61 @@ DESCRIPTION, WEIGHTS = "agent.json", "weights.safetensors"
 
 
 class _Description(BaseModel):
-    format_version: int
     name: str
-    task: str
+    task: str | None
     env_config: dict[str, Any]
-    observation_shape: tuple[int, ...]
+    observations: Space
+    actions: Space
+    activation: str
+    head: Head
+    output_limit: float | None = None
 
 
-def save_agent(agent: QAgent, folder: Path, record: dict[str, Any]) -> None:
+def save_agent(agent: NetworkAgent, folder: Path, record: dict[str, Any]) -> None:
     """`record` says how the agent was made and how well it does."""
     tensors = {
-        f"layers.{i}.{part}": values.astype(np.float32)
+        f"layers.{i}.{part}": np.ascontiguousarray(values, dtype=np.float32)
         for i, layer in enumerate(agent.layers)
         for part, values in zip(("weight", "bias"), layer, strict=True)
     }
     with replacing(folder / WEIGHTS) as partial:
         partial.write_bytes(save(tensors))
-    description = _Description(
-        format_version=FORMAT_VERSION,
-        name=agent.name,
-        task=agent.task,
-        env_config=agent.env_config,
-        observation_shape=agent.observation_shape,
+    about = _Description.model_validate(agent, from_attributes=True).model_dump(
+        exclude_defaults=True
     )
-    write_json(folder / DESCRIPTION, {**description.model_dump(), "algorithm": "dqn", **record})
+    write_json(folder / DESCRIPTION, {"format_version": FORMAT_VERSION, **about, **record})
 
 
-def load_agent(name_or_path: str | Path) -> QAgent:
-    """A shipped agent by name, or the folder that `train` wrote, or either file in it."""
-    folder = _find(name_or_path)
+def load_agent(name_or_path: str | Path) -> NetworkAgent:
+    """A shipped agent by name, a folder that `train` wrote, or a Stable-Baselines3 zip."""
+    shipped = sorted(path.parent.name for path in SHIPPED.glob(f"*/{DESCRIPTION}"))
+    path = SHIPPED / name_or_path if name_or_path in shipped else Path(name_or_path).expanduser()
+    folder = path.parent if path.name in (DESCRIPTION, WEIGHTS) else path
+    if (folder / DESCRIPTION).is_file():
+        return _read_folder(folder)
+    for file in (path, Path(f"{path}.zip")):  # SB3 adds the ending when it saves.
+        if file.is_file():
+            return read_sb3_zip(file)
+    raise ExplainerError(
+        f"{name_or_path} is not a shipped agent ({', '.join(shipped)}), a folder written by "
+        "`train`, or a Stable-Baselines3 zip."
+    )
+
+
+def check_fits(agent: NetworkAgent, task: Task) -> None:
+    env = task.make_env()
+    for what, own, given in (
+        ("observations", agent.observations, space_of(env.observation_space)),
+        ("actions", agent.actions, space_of(env.action_space, with_bounds=True)),
+    ):
+        if not own.matches(given):
+            raise ExplainerError(
+                f"The {what} of the agent {agent.name} are {own}, but those of {task.name} are "
+                f"{given}. Give the task and the --env-config that the agent was trained with."
+            )
+
+
+def _read_folder(folder: Path) -> NetworkAgent:
     fields = read_config(folder / DESCRIPTION)
     if fields.get("format_version") != FORMAT_VERSION:
         raise ExplainerError(
@@ -62,45 +90,13 @@ def load_agent(name_or_path: str | Path) -> QAgent:
         raise ExplainerError(
             f"{folder / DESCRIPTION} is damaged: {problem['loc'][0]}: {problem['msg']}."
         ) from error
-    layers = _read_layers(folder / WEIGHTS, inputs=int(np.prod(about.observation_shape)))
-    return QAgent(about.name, about.task, about.env_config, about.observation_shape, layers)
+    return NetworkAgent(layers=_read_layers(folder / WEIGHTS), **dict(about))
 
 
-def check_fits(agent: QAgent, task: Task) -> None:
-    shape = np.shape(task.start(0).observation())
-    if (shape, len(task.actions)) != (agent.observation_shape, agent.action_count):
-        raise ExplainerError(
-            f"The agent {agent.name!r} takes observations of shape {agent.observation_shape} and "
-            f"has {agent.action_count} actions, but this environment gives {shape} and has "
-            f"{len(task.actions)}. Use the configuration that the agent was trained with."
-        )
-
-
-def _find(name_or_path: str | Path) -> Path:
-    shipped = sorted(path.parent.name for path in SHIPPED.glob(f"*/{DESCRIPTION}"))
-    if name_or_path in shipped:
-        return SHIPPED / name_or_path
-    path = Path(name_or_path)
-    folder = path.parent if path.name in (DESCRIPTION, WEIGHTS) else path
-    if not (folder / DESCRIPTION).is_file():
-        raise ExplainerError(
-            f"{name_or_path} is neither a shipped agent ({', '.join(shipped)}) "
-            f"nor a folder written by `train`, with {DESCRIPTION} in it."
-        )
-    return folder
-
-
-def _read_layers(path: Path, inputs: int) -> list[Layer]:
+def _read_layers(path: Path) -> list[Layer]:
     try:
         tensors = load_file(path)
-        layers = [
-            (tensors[f"layers.{i}.weight"], tensors[f"layers.{i}.bias"])
-            for i in range(max(len(tensors) // 2, 1))
-        ]
+        count = max(len(tensors) // 2, 1)
+        return [(tensors[f"layers.{i}.weight"], tensors[f"layers.{i}.bias"]) for i in range(count)]
     except (OSError, SafetensorError, KeyError) as error:
         raise ExplainerError(f"{path} is missing or damaged: {error}") from error
-    for weight, bias in layers:
-        if weight.shape != (bias.size, inputs):
-            raise ExplainerError(f"The layers in {path} do not fit the agent's description.")
-        inputs = bias.size
-    return layers

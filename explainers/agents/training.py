@@ -1,46 +1,66 @@
-"""Train a DQN with Stable-Baselines3."""
+"""Train an agent with Stable-Baselines3."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
-from stable_baselines3 import DQN
+from stable_baselines3 import A2C, DQN, PPO, SAC
 
 from explainers.agents.evaluation import VALIDATION_FIRST_SEED, Evaluation, evaluate
-from explainers.agents.network import QAgent
-from explainers.agents.recipes import DQNSettings
+from explainers.agents.network import NetworkAgent
+from explainers.agents.recipes import TrainingSettings, arguments_for
+from explainers.agents.sb3 import agent_from_weights
+from explainers.agents.spaces import space_of
+from explainers.errors import ExplainerError
 from explainers.tasks.protocol import Task
 
 CHECKPOINT_STEPS = 5_000
+ANY_ACTIONS = ("discrete", "multi_discrete", "multi_binary", "box")
+# With the kinds of action that each can learn. The first that fits is the default.
+ALGORITHMS: dict[str, tuple[Any, tuple[str, ...]]] = {
+    "dqn": (DQN, ("discrete",)),
+    "sac": (SAC, ("box",)),
+    "ppo": (PPO, ANY_ACTIONS),
+    "a2c": (A2C, ANY_ACTIONS),
+}
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     steps: int
-    agent: QAgent
+    agent: NetworkAgent
     validation: Evaluation
+    recipe: dict[str, Any]
+    """The algorithm, and the arguments that differ from Stable-Baselines3's defaults."""
 
 
-def train_dqn(
+def train(
     task: Task,
-    settings: DQNSettings,
+    settings: TrainingSettings,
     name: str,
     on_checkpoint: Callable[[int, Checkpoint], None] = lambda steps, best: None,
 ) -> Checkpoint:
     """The checkpoint of highest mean return on the validation episodes.
 
-    A DQN's crash rate can double between two checkpoints, so the last one is a matter of luck.
+    A DQN's failure rate can double between two checkpoints, so the last one is a matter of luck.
     `on_checkpoint` gets the number of steps done and the best checkpoint so far.
     """
-    model = _make_model(task, settings)
+    env = task.make_env()
+    spaces = space_of(env.observation_space), space_of(env.action_space, with_bounds=True)
+    algorithm = _choose_algorithm(settings.algorithm, spaces[1].kind)
+    arguments = arguments_for(task.name, algorithm, settings)
+    model = _make_model(algorithm, env, dict(arguments), settings.seed)
     seeds = range(VALIDATION_FIRST_SEED, VALIDATION_FIRST_SEED + settings.validation_episodes)
     best: list[Checkpoint] = []
 
     def after_step(*_: object) -> bool:
         steps = model.num_timesteps
         if steps % CHECKPOINT_STEPS == 0 or steps == settings.steps:
-            agent = _agent_of(model, task, name)
-            latest = Checkpoint(steps, agent, evaluate(task, agent, seeds))
+            agent = agent_from_weights(name, model.policy.state_dict(), *spaces, {})
+            agent.task, agent.env_config = task.name, task.env_config
+            score = evaluate(task, agent, seeds)
+            latest = Checkpoint(steps, agent, score, {"algorithm": algorithm, **arguments})
             best[:] = [max([latest, *best], key=lambda point: point.validation.mean_return)]
             on_checkpoint(steps, best[0])
         return steps < settings.steps
@@ -49,28 +69,17 @@ def train_dqn(
     return best[0]
 
 
-def _make_model(task: Task, settings: DQNSettings) -> DQN:
+def _choose_algorithm(asked: str | None, action_kind: str) -> str:
+    fitting = [name for name, (_, kinds) in ALGORITHMS.items() if action_kind in kinds]
+    if asked and asked not in fitting:
+        raise ExplainerError(
+            f"{asked} cannot learn this task's actions. Use {' or '.join(fitting)}."
+        )
+    return asked or fitting[0]
+
+
+def _make_model(algorithm: str, env: Any, arguments: dict[str, Any], seed: int) -> Any:
     torch.set_num_threads(1)  # More threads only slow a network this small.
-    return DQN(
-        "MlpPolicy",
-        task.make_env(),
-        policy_kwargs={"net_arch": list(settings.hidden_sizes)},
-        learning_rate=settings.learning_rate,
-        gamma=settings.gamma,
-        batch_size=settings.batch_size,
-        buffer_size=settings.buffer_size,
-        learning_starts=settings.learning_starts,
-        train_freq=settings.steps_per_update,
-        target_update_interval=settings.target_update_steps,
-        exploration_fraction=settings.exploration_fraction,
-        exploration_final_eps=settings.final_epsilon,
-        seed=settings.seed,
-        device="cpu",
-    )
-
-
-def _agent_of(model: DQN, task: Task, name: str) -> QAgent:
-    linear = [part for part in model.q_net.q_net if isinstance(part, torch.nn.Linear)]
-    layers = [(part.weight.detach().numpy(), part.bias.detach().numpy()) for part in linear]
-    shape = tuple(model.observation_space.shape or ())
-    return QAgent(name, task.name, task.env_config, shape, layers)
+    policy = {"net_arch": list(arguments.pop("net_arch"))} if "net_arch" in arguments else None
+    kind, _ = ALGORITHMS[algorithm]
+    return kind("MlpPolicy", env, policy_kwargs=policy, seed=seed, device="cpu", **arguments)

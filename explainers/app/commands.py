@@ -2,58 +2,54 @@
 
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from explainers.errors import ExplainerError
 from explainers.files import read_config
-from explainers.tasks import TASKS, make_task
+from explainers.tasks import TASKS
+from explainers.tasks.failure_rules import NAMED
 from explainers.tasks.protocol import Task
 from studyplatform.commands import PlatformCommand
 from studyplatform.refusal import Refusal
-
-Settings = TypeVar("Settings", bound=BaseModel)
 
 
 class ExplainerCommand(PlatformCommand):
     needs_data = False
     refusals = (Refusal, ExplainerError)
 
-    def make_task(self, options: dict[str, Any], default_config: dict[str, Any]) -> Task:
-        """The file's settings take the place of the default's settings of the same name."""
-        given = read_config(options["env_config"]) if options["env_config"] else {}
-        task = make_task(options["task"], default_config | given)
+    def announce(self, task: Task) -> None:
         if task.notice:
             self.stderr.write(task.notice)
-        return task
 
 
-def add_task_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--task", default="highway", help=f"one of: {', '.join(TASKS)}")
-    parser.add_argument(
-        "--env-config", type=Path, metavar="FILE", help="the environment's config, as JSON or YAML"
-    )
+def add_task_arguments(parser: ArgumentParser, default: str | None) -> None:
+    add = parser.add_argument
+    add("--task", default=default, help=f"{', '.join(TASKS)} or a Gymnasium id")
+    add("--env-config", type=Path, metavar="FILE", help="the environment's config, as JSON or YAML")
+    add("--failure", metavar="NAME[:KEY=VALUE,...]", help=f"one of: {', '.join(NAMED)}")
+
+
+def env_config(options: dict[str, Any]) -> dict[str, Any]:
+    return read_config(options["env_config"]) if options["env_config"] else {}
 
 
 def add_settings_arguments(parser: ArgumentParser, model: type[BaseModel]) -> None:
     """A flag for each setting."""
     for name, field in model.model_fields.items():
-        is_choice = get_origin(field.annotation) is Literal
+        kinds = [field.annotation, *get_args(field.annotation)]
+        choices = next((get_args(kind) for kind in kinds if get_origin(kind) is Literal), None)
+        many: dict[str, Any] = {"nargs": "+", "action": "extend"}
+        default = "" if field.default in (None, ()) else f" (default: {field.default})"
         parser.add_argument(
             f"--{name.replace('_', '-')}",
-            choices=get_args(field.annotation) if is_choice else None,
-            nargs="+" if get_origin(field.annotation) is tuple else None,
-            metavar=None if is_choice else "N",
-            help=f"{field.description} (default: {field.default})",
+            choices=choices,
+            metavar=None if choices else "X",
+            help=f"{field.description}{default}",
+            **many if tuple in map(get_origin, kinds) else {},
         )
 
 
-def read_settings(model: type[Settings], options: dict[str, Any]) -> Settings:
-    given = {name: options[name] for name in model.model_fields if options[name] is not None}
-    try:
-        return model.model_validate(given)
-    except ValidationError as error:
-        problem = error.errors()[0]
-        flag = str(problem["loc"][0]).replace("_", "-")
-        raise Refusal(f"--{flag} {problem['input']}: {problem['msg']}.") from error
+def given_settings(model: type[BaseModel], options: dict[str, Any]) -> dict[str, Any]:
+    return {name: options[name] for name in model.model_fields if options[name] is not None}

@@ -31,13 +31,11 @@ def set_up_example(progress: Progress) -> Study:
 
 def _generate(progress: Progress) -> Path:
     from explainers.acter_run import STIMULI, ActerRun
-    from explainers.agents.storage import load_agent
+    from explainers.api import prepare
     from explainers.sequences.settings import ActerSettings
-    from explainers.tasks import make_task
 
     chosen = read_config(CONTENT / "episodes.yaml")
-    agent = load_agent(chosen["agent"])
-    task = make_task(agent.task, agent.env_config)
+    task, agent = prepare("highway", chosen["agent"], None, None)
     out = settings.DATA_DIR / "explanations" / SLUG
     ActerRun(task, agent, ActerSettings(), chosen["seeds"]).write(out, progress=progress)
     return out / STIMULI

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from itertools import groupby
 
 from PIL import Image, ImageDraw
 
-from explainers.rendering import panel, pen
+from explainers.rendering import layout, panel, pen
 from explainers.rendering.story import Story
 
 FPS = 20
 SIZE = 720
 LEAD_IN_FRAMES = 1 * FPS
-DECISION_FRAMES = 3 * FPS // 2  # Slower than life, so that each decision can be read.
+DECISIONS_FRAMES = 15 * FPS // 2  # For five or more: slower than life, so that each can be read.
+MIN_DECISION_FRAMES = FPS
 CALLOUT_FRAMES = 2 * FPS
 ENDING_FRAMES = 2 * FPS
 
@@ -27,18 +28,20 @@ class Cue:
 
 
 def cues(story: Story) -> list[Cue]:
-    """One for each frame. Their number depends on the faults alone, so both explanations match."""
-    count = len(story.factual.decisions)
+    """One for each frame. Explanations that single out as many decisions are equally long."""
+    count = len(story.takes[0].decisions)
+    per_decision = max(DECISIONS_FRAMES // max(count, 5), MIN_DECISION_FRAMES)
     opening = f"The last {count} decisions" if count > 1 else "The last decision"
     plan = [Cue(0, -1, opening)] * LEAD_IN_FRAMES
     for step in range(count):
-        is_fault = step in story.faults
-        caption = story.callout(step) if is_fault else f"Decision {step + 1} of {count}"
-        if is_fault:
-            plan += [Cue(step, step, caption, is_callout=True)] * CALLOUT_FRAMES
-        times = (step + frame / DECISION_FRAMES for frame in range(DECISION_FRAMES))
-        plan += [Cue(time, step, caption, is_fault) for time in times]
-    return plan + [Cue(count, count, story.conclusion(), bool(story.faults))] * ENDING_FRAMES
+        is_callout = step in story.callouts
+        caption = story.callouts.get(step, f"Decision {step + 1} of {count}")
+        plan += [Cue(step, step, caption, is_callout)] * CALLOUT_FRAMES * is_callout
+        times = (step + frame / per_decision for frame in range(per_decision))
+        plan += [Cue(time, step, caption, is_callout) for time in times]
+    makes_up = CALLOUT_FRAMES if story.is_explained and not story.callouts else 0
+    ending = Cue(count, count, story.conclusion, story.is_explained)
+    return plan + [ending] * (ENDING_FRAMES + makes_up)
 
 
 def marks_ms(plan: list[Cue]) -> list[int]:
@@ -49,24 +52,21 @@ def marks_ms(plan: list[Cue]) -> list[int]:
 
 def frames(story: Story, plan: list[Cue]) -> Iterator[tuple[Image.Image, int]]:
     """Each distinct picture, with the number of frames that it stays."""
-    cards: dict[int, Image.Image] = {}
+    card = story.card and cache(partial(panel.draw_card, story.card, story.takes[0]))
     for cue, repeats in groupby(plan):
         panels = [panel.draw_panel(take, cue.time, cue.step) for take in story.takes]
-        if story.faults and story.alternative is None:
-            if cue.step not in cards:
-                cards[cue.step] = panel.draw_fault_card(story, cue.step)
-            panels.append(cards[cue.step])
+        panels += [card(cue.step)] if card else []
         image = _backdrop(cue.caption, cue.is_callout).copy()
-        left = (SIZE - len(panels) * panel.WIDTH) // 2
+        left = (SIZE - len(panels) * layout.WIDTH) // 2
         for index, part in enumerate(panels):
-            image.paste(part, (left + index * panel.WIDTH, 0))
+            image.paste(part, (left + index * layout.WIDTH, 0))
         yield image, len(list(repeats))
 
 
 @lru_cache(maxsize=4)
 def _backdrop(caption: str, is_callout: bool) -> Image.Image:
     image = Image.new("RGB", (SIZE, SIZE), pen.PAPER)
-    draw, top = ImageDraw.Draw(image), panel.HEIGHT + 8
+    draw, top = ImageDraw.Draw(image), layout.HEIGHT + 8
     draw.rectangle((0, top, SIZE, SIZE), pen.INK if is_callout else pen.PALE)
     typeface = pen.fitting_font(caption, 2 * (SIZE - 120), 28, bold=is_callout)
     draw.text(

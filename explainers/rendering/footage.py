@@ -1,41 +1,39 @@
-"""What a task supplies so that a sequence of its actions can be shown."""
+"""What a camera supplies so that a sequence of a task's actions can be shown."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Protocol
 
 from PIL import Image
 
-from explainers.sequences.failures import Actions
+from explainers.tasks.actions import Actions
 from explainers.tasks.protocol import Moment, Task
 
-SCENE_SIZE = (156, 576)
+TALL_SCENE = (156, 576)
+WIDE_SCENE = (348, 232)
 
 CAMERAS = {
     "highway": "explainers.rendering.highway:film_highway",
+    "farm": "explainers.rendering.farm:film_farm",
+    "frames": "explainers.rendering.frames:film_frames",
 }
-
-
-@dataclass(frozen=True)
-class Vocabulary:
-    """A task's words for a lay reader."""
-
-    setting: str
-    subject: str
-    failure: str
 
 
 class Footage(Protocol):
     """One sequence as the task's own environment played it. Time is counted in decisions."""
 
-    vocabulary: Vocabulary
-    failed_at: int | None
-    length: float
+    setting: str
+    """What the picture is of, for someone who cannot see it."""
+    scene_size: tuple[int, int]
+    judge: Task
+    """The task on the environment that played it."""
     end: Moment
+    steps: int
+    """How many of the actions were played before the episode failed or ended."""
+    length: float
 
     def scene(self, time: float) -> Image.Image:
-        """A picture of `SCENE_SIZE`. After a failure it stays as it was then."""
+        """After `length` it stays as it was then."""
 
     def gauge(self, time: float) -> str:
         """A reading that the picture cannot give, such as a speed."""
@@ -48,4 +46,4 @@ class Footage(Protocol):
 
 
 def film(task: Task, seed: int, prefix: Actions, sequences: Sequence[Actions]) -> list[Footage]:
-    return resolve_name(CAMERAS[task.name])(task, seed, prefix, sequences)
+    return resolve_name(CAMERAS[task.camera])(task, seed, prefix, sequences)

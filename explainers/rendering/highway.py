@@ -6,12 +6,14 @@ import numpy as np
 from PIL import Image
 from scipy.interpolate import PchipInterpolator
 
-from explainers.rendering.footage import Footage, Vocabulary
+from explainers.rendering.footage import TALL_SCENE, Footage
 from explainers.rendering.road import VIEW_AHEAD_M, VIEW_BEHIND_M, Poses, draw_road
-from explainers.sequences.failures import Actions
+from explainers.tasks.actions import Actions
+from explainers.tasks.general.snapshots import Copies
+from explainers.tasks.general.task import GeneralTask
 from explainers.tasks.highway.dynamics import CAR_LENGTH_M, CAR_WIDTH_M, LANE_WIDTH_M
 from explainers.tasks.highway.replay import Recording, record
-from explainers.tasks.protocol import Moment, Task
+from explainers.tasks.protocol import Task
 
 KMH_PER_MPS = 3.6
 TOUCHING_M = 0.1  # About one pixel.
@@ -20,25 +22,25 @@ TOUCHING_M = 0.1  # About one pixel.
 def film_highway(
     task: Task, seed: int, prefix: Actions, sequences: Sequence[Actions]
 ) -> list[Footage]:
-    return [HighwayFootage(take) for take in record(task.env_config, seed, prefix, sequences)]
+    judge = GeneralTask(task.env_id, task.env_config, task.rule, snapshots=Copies)
+    return [HighwayFootage(judge, take) for take in record(judge, seed, prefix, sequences)]
 
 
 class HighwayFootage:
-    vocabulary = Vocabulary(
-        setting="A highway seen from above, with all cars driving up the picture. "
-        "The self-driving car is the yellow one marked AI.",
-        subject="the car",
-        failure="crash",
+    scene_size = TALL_SCENE
+    setting = (
+        "A highway seen from above, with all cars driving up the picture. "
+        "The self-driving car is the yellow one marked AI."
     )
 
-    def __init__(self, recording: Recording) -> None:
-        times = np.arange(len(recording.poses)) / recording.ticks_per_decision
-        self.failed_at = recording.crashed_at
+    def __init__(self, judge: Task, recording: Recording) -> None:
+        poses = recording.poses
+        times = np.arange(len(poses)) / recording.ticks_per_decision
+        self.judge, self.end, self.steps = judge, recording.end, recording.steps
         self.length = float(times[-1])
-        self.end: Moment = recording.end
         self._lanes = recording.lanes
         # A finer physics step would change the outcome, so frames between steps are interpolated.
-        self._path = PchipInterpolator(times, recording.poses)
+        self._path = PchipInterpolator([*times, self.length + 1], [*poses, poses[-1]])
 
     def scene(self, time: float) -> Image.Image:
         return draw_road(self.poses(time), self._lanes, self.struck(time))
@@ -66,7 +68,7 @@ class HighwayFootage:
         """highway-env also calls it a crash when it merely predicts one, in a near miss."""
         struck = self.struck(self.length)
         if struck is None:
-            return False
+            return True
         before, at_crash = self.poses(since), self.poses(self.length)
         is_in_view = -VIEW_BEHIND_M < before[struck, 0] - before[0, 0] < VIEW_AHEAD_M
         return is_in_view and _clearance_m(at_crash[0], at_crash[struck]) <= TOUCHING_M
@@ -75,7 +77,7 @@ class HighwayFootage:
         return self._path(min(time, self.length))
 
     def struck(self, time: float) -> int | None:
-        if self.failed_at is None or time < self.length:
+        if not self.end.info["crashed"] or time < self.length:
             return None
         poses = self.poses(time)
         # A car is 2.5 times as long as it is wide, so a metre sideways is that much further.

@@ -18,6 +18,11 @@ FIX_PALE = "#dff4e7"
 SUPERSAMPLING = 4  # Pillow draws shapes with hard edges, so they are drawn large and shrunk.
 
 
+def tones(is_bad: bool) -> tuple[str, str]:
+    """A strong colour, and a pale one to go behind it."""
+    return (FAULT, FAULT_PALE) if is_bad else (FIX, FIX_PALE)
+
+
 @cache
 def font(size: int, bold: bool = False) -> ImageFont.FreeTypeFont:
     """DejaVu Sans, from matplotlib's data, so that clips look the same on every system."""

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from explainers.rendering.footage import SCENE_SIZE
+from explainers.rendering.footage import TALL_SCENE
 from explainers.rendering.pen import FAULT, INK, PAPER, SUPERSAMPLING, font, stamp
 from explainers.tasks.highway.dynamics import CAR_LENGTH_M, CAR_WIDTH_M, LANE_WIDTH_M
 
-WIDTH, HEIGHT = SCENE_SIZE
+WIDTH, HEIGHT = TALL_SCENE
 VERGE_PX = 6
 ALONG_PX_PER_M = 9.0
 MAX_ACROSS_PX_PER_M = 12.0
@@ -34,7 +34,7 @@ def draw_road(poses: Poses, lanes: int, struck: int | None = None) -> Image.Imag
         from_middle_m = y - (lanes - 1) * LANE_WIDTH_M / 2
         return WIDTH / 2 + from_middle_m * across, (ego_x + VIEW_AHEAD_M - x) * ALONG_PX_PER_M
 
-    image = Image.new("RGB", SCENE_SIZE, GRASS)
+    image = Image.new("RGB", TALL_SCENE, GRASS)
     draw = ImageDraw.Draw(image)
     edges = [pixel(0, (lane - 0.5) * LANE_WIDTH_M)[0] for lane in range(lanes + 1)]
     draw.rectangle((edges[0], -4, edges[-1], HEIGHT + 4), fill=ASPHALT, outline=PAINT, width=2)

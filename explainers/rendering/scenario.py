@@ -1,4 +1,4 @@
-"""Render one failure in all three roles, after the task's own environment has confirmed it."""
+"""Render one failure in every role, after the task's own environment has confirmed it."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -6,87 +6,127 @@ from typing import Any
 
 from explainers.errors import ExplainerError
 from explainers.files import replacing
-from explainers.rendering import clip, stills
+from explainers.rendering import clip, stills, story
 from explainers.rendering.footage import Footage, film
-from explainers.rendering.story import NO_EFFECT, Decision, Story, tell
+from explainers.rendering.layout import MAX_DECISIONS
+from explainers.rendering.story import Decision, Story, Take
 from explainers.rendering.video import write_video
-from explainers.sequences.acter import Explanation
 from explainers.sequences.answer_keys import answer_key
-from explainers.sequences.branches import Branch, without_effect
-from explainers.sequences.failures import Actions, Failure
+from explainers.sequences.branches import Branch, tree, without_effect
+from explainers.sequences.explanation import Explanation
+from explainers.sequences.selection import Candidate
+from explainers.tasks.actions import Actions
 from explainers.tasks.protocol import Task
+
+
+def check_can_render(task: Task, horizon: int) -> None:
+    """Refuse before the search, not after it."""
+    if horizon > MAX_DECISIONS:
+        raise ExplainerError(
+            f"A clip can show {MAX_DECISIONS} decisions legibly, not {horizon}. "
+            "Shorten the horizon, or turn rendering off (--no-render)."
+        )
+    if task.camera == "frames":
+        film(task, 0, (), [()])
+
+
+def is_plain_to_see(task: Task, candidate: Candidate) -> bool:
+    failure = candidate.failure
+    [footage] = film(task, failure.episode_seed, failure.prefix, [failure.factual])
+    return footage.is_plain_to_see(since=candidate.key.step)
 
 
 def render_scenario(
     task: Task, explanation: Explanation, name: str, folder: Path
 ) -> dict[str, Any]:
-    """Show the first counterfactual. Write media under `folder`; return the manifest's entry."""
-    failure, fix = explanation.failure(task), explanation.counterfactuals[0]
-    factual, alternative = film(
-        task, failure.episode_seed, failure.prefix, [failure.factual, fix.actions]
-    )
-    _confirm(task, explanation, factual, alternative)
-    taken = _decisions(task, failure, failure.factual)
-    stories = tell(factual, taken, alternative, _decisions(task, failure, fix.actions))
-    key = answer_key(task, failure, explanation.lookahead)
+    """Write the media under `folder`, and return the manifest's entry."""
+    space, factual = task.actions, explanation.factual
+    root = tree(task, explanation.as_failure().start(task))
+    stories = tell(task, explanation, root)
+    key = answer_key(root, factual, explanation.lookahead)
+    decisions = stories["plain"].takes[0].decisions
+    listed = space.all or dict.fromkeys(factual)
     return {
         "id": name,
-        "actions": [asdict(action) for action in task.actions],
+        "actions": [{"key": space.key(action), "label": space.label(action)} for action in listed],
         "steps": [
-            {"action": task.actions[action].key, "note": decision.note}
-            for action, decision in zip(failure.factual, taken, strict=True)
+            {"action": space.key(action), "note": decision.note}
+            for action, decision in zip(factual, decisions, strict=True)
         ],
-        "key": key
-        and {"step": key.step + 1, "actions": [task.actions[a].key for a in key.actions]},
-        "media": {role: _write(story, folder, f"{name}/{role}") for role, story in stories.items()},
+        "key": key and {"step": key.step + 1, "actions": [*map(space.key, key.actions)]},
+        "media": {role: _write(told, folder, f"{name}/{role}") for role, told in stories.items()},
         "provenance": {
-            "episode_seed": failure.episode_seed,
-            "prefix": failure.prefix,
-            "factual": failure.factual,
-            "counterfactual": asdict(fix),
+            **asdict(explanation.as_failure()),
+            "counterfactual": asdict(explanation.counterfactuals[0]),
         },
     }
 
 
-def _confirm(task: Task, explanation: Explanation, factual: Footage, alternative: Footage) -> None:
-    if factual.failed_at != len(explanation.factual) - 1:
+def tell(task: Task, explanation: Explanation, root: Branch) -> dict[str, Story]:
+    """The story of each role. ACTER and each baseline show their first counterfactual."""
+    found = {"counterfactual": explanation.counterfactuals}
+    found |= {role: baseline.counterfactuals for role, baseline in explanation.baselines.items()}
+    fixes = {role: options[0].actions for role, options in found.items() if options}
+    factual = explanation.factual
+    sequences = [*dict.fromkeys([factual, *fixes.values()])]
+    filmed = film(task, explanation.episode_seed, explanation.prefix, sequences)
+    takes = {}
+    for actions, footage in zip(sequences, filmed, strict=True):
+        _confirm(explanation, actions, footage)
+        takes[actions] = Take(footage, _decisions(task, root, actions, footage.steps))
+
+    def faults(role: str) -> list[int]:
+        return [step for step, action in enumerate(fixes[role]) if action != factual[step]]
+
+    stories = {
+        "plain": story.plain(takes[factual]),
+        "non_actionable": story.non_actionable(takes[factual], faults("counterfactual")),
+    }
+    for role, actions in fixes.items():
+        stories[role] = story.counterfactual(takes[factual], takes[actions], faults(role))
+    for role, baseline in explanation.baselines.items():
+        if role not in fixes:
+            stories[role] = story.key_moment(takes[factual], baseline.step and baseline.step - 1)
+    return stories
+
+
+def _confirm(explanation: Explanation, actions: Actions, footage: Footage) -> None:
+    if actions == explanation.factual:
+        if footage.end.failed and footage.steps == len(actions):
+            return
         problem = "the factual sequence does not fail on its last action"
-    elif not Branch(alternative.end).can_survive(explanation.lookahead, len(task.actions)):
-        problem = "the counterfactual fails, or only postpones the failure"
-    else:
+    elif tree(footage.judge, footage.end).can_survive(explanation.lookahead, actions[-1]):
         return
+    else:
+        problem = "the counterfactual fails, or only postpones the failure"
     raise ExplainerError(
-        f"Episode {explanation.episode_seed} does not replay in {task.env_id}: {problem}. "
+        f"Episode {explanation.episode_seed} does not replay in {explanation.env_id}: {problem}. "
         "No clip was made of it. Check that the installed versions are those of requirements.txt."
     )
 
 
-def _decisions(task: Task, failure: Failure, actions: Actions) -> tuple[Decision, ...]:
-    idle = without_effect(task, Branch(failure.start), actions)
-    return tuple(
-        Decision(task.actions[action].label, NO_EFFECT if is_idle else "")
-        for action, is_idle in zip(actions, idle, strict=True)
-    )
+def _decisions(task: Task, root: Branch, actions: Actions, played: int) -> tuple[Decision, ...]:
+    notes = ["no effect" if is_idle else "" for is_idle in without_effect(root, actions[:played])]
+    made = (Decision(task.actions.label(a), note) for a, note in zip(actions, notes, strict=False))
+    return (*made, *[Decision("Not needed")] * (len(actions) - played))
 
 
-def _write(story: Story, folder: Path, stem: str) -> dict[str, Any]:
-    plan = clip.cues(story)
+def _write(told: Story, folder: Path, stem: str) -> dict[str, Any]:
+    plan = clip.cues(told)
     files = {
         "video": f"{stem}.mp4",
         "poster": f"{stem}-poster.png",
         "filmstrip": f"{stem}-filmstrip.png",
     }
     with replacing(folder / files["video"]) as partial:
-        write_video(partial, clip.frames(story, plan), clip.FPS)
-    poster, _ = next(clip.frames(story, plan))
-    for kind, picture in (("poster", poster), ("filmstrip", stills.filmstrip(story))):
+        write_video(partial, clip.frames(told, plan), clip.FPS)
+    poster, _ = next(clip.frames(told, plan))
+    for kind, picture in (("poster", poster), ("filmstrip", stills.filmstrip(told))):
         with replacing(folder / files[kind]) as partial:
             picture.save(partial, compress_level=3)
     return {
         **files,
-        "text": stills.narration(story),
-        "width": clip.SIZE,
-        "height": clip.SIZE,
+        "text": stills.narration(told),
         "duration_ms": len(plan) * 1000 // clip.FPS,
         "marks_ms": clip.marks_ms(plan),
     }

@@ -1,13 +1,12 @@
 """What each role tells about a failure. Clip, filmstrip and text are all made from a `Story`.
 
-Only the counterfactual role's story holds the alternative, so the others cannot give it away.
+Only a counterfactual's story holds the alternative, so the others cannot give it away.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from explainers.rendering.footage import Footage
-
-NO_EFFECT = "no effect"
 
 
 @dataclass(frozen=True)
@@ -20,65 +19,94 @@ class Decision:
 class Take:
     footage: Footage
     decisions: tuple[Decision, ...]
-    title: str
+    title: str = "What happened"
     marks: dict[int, str] = field(default_factory=dict)
     """A word for each decision that is singled out, by its index."""
 
     @property
     def fails(self) -> bool:
-        return self.footage.failed_at is not None
+        return self.footage.end.is_lost
+
+    @property
+    def failure(self) -> str:
+        return self.footage.judge.rule.noun
 
     @property
     def outcome(self) -> str:
-        failure = self.footage.vocabulary.failure
-        return failure.capitalize() if self.fails else f"No {failure}"
+        return self.failure.capitalize() if self.fails else f"No {self.failure}"
+
+
+@dataclass(frozen=True)
+class Card:
+    """Stands where a counterfactual has its second panel."""
+
+    title: str
+    waiting: str
+    sentences: dict[int, str]
 
 
 @dataclass(frozen=True)
 class Story:
-    factual: Take
-    alternative: Take | None = None
+    takes: tuple[Take, ...]
+    conclusion: str
+    callouts: dict[int, str] = field(default_factory=dict)
+    """The clip stops to say these, at the decisions of these indices."""
+    card: Card | None = None
 
     @property
-    def takes(self) -> list[Take]:
-        return [take for take in (self.factual, self.alternative) if take is not None]
-
-    @property
-    def faults(self) -> list[int]:
-        return sorted(self.factual.marks)
-
-    def callout(self, step: int) -> str:
-        taken = self.factual.decisions[step].label
-        if self.alternative is None:
-            return f"Decision {step + 1}: “{taken}” was a mistake"
-        return f"Decision {step + 1}: “{self.alternative.decisions[step].label}”, not “{taken}”"
-
-    def conclusion(self) -> str:
-        words = self.factual.footage.vocabulary
-        if not self.faults:
-            return f"These decisions ended in a {words.failure}"
-        numbers = " and ".join(str(step + 1) for step in self.faults)
-        at = f"decision{'s' if len(self.faults) > 1 else ''} {numbers}"
-        if self.alternative is None:
-            return f"The {words.failure} could have been avoided at {at}"
-        labels = " and ".join(f"“{self.alternative.decisions[i].label}”" for i in self.faults)
-        return f"{labels} at {at} would have avoided the {words.failure}"
+    def is_explained(self) -> bool:
+        return bool(self.callouts or self.card)
 
 
-def tell(
-    factual: Footage,
-    taken: tuple[Decision, ...],
-    alternative: Footage,
-    instead: tuple[Decision, ...],
-) -> dict[str, Story]:
-    """The story of each role."""
-    faults = [i for i, (a, b) in enumerate(zip(taken, instead, strict=True)) if a.label != b.label]
-    marked = Take(factual, taken, "What happened", dict.fromkeys(faults, "mistake"))
-    changed = Take(
-        alternative, instead, "What would have happened", dict.fromkeys(faults, "changed")
+def plain(factual: Take) -> Story:
+    return Story((factual,), f"These decisions ended in a {factual.failure}")
+
+
+def non_actionable(factual: Take, faults: Sequence[int]) -> Story:
+    led_to = f"was a mistake that led to the {factual.failure}"
+    sentences = {step: f"Decision {step + 1} {led_to}" for step in faults}
+    return Story(
+        (_marked(factual, faults, "mistake"),),
+        f"The {factual.failure} could have been avoided at {_decisions(faults)}",
+        {step: f"{_named(factual, step)} was a mistake" for step in faults},
+        Card("What went wrong", "Watch for the mistake", sentences),
     )
-    return {
-        "plain": Story(Take(factual, taken, "What happened")),
-        "non_actionable": Story(marked),
-        "counterfactual": Story(marked, changed),
-    }
+
+
+def counterfactual(factual: Take, alternative: Take, faults: Sequence[int]) -> Story:
+    changed = replace(_marked(alternative, faults, "changed"), title="What would have happened")
+    labels = " and ".join(f"“{alternative.decisions[step].label}”" for step in faults)
+    change = f"{labels} at" if len(faults) <= 2 else "Changing"
+    return Story(
+        (_marked(factual, faults, "mistake"), changed),
+        f"{change} {_decisions(faults)} would have avoided the {factual.failure}",
+        {s: f"{_named(alternative, s)}, not “{factual.decisions[s].label}”" for s in faults},
+    )
+
+
+def key_moment(factual: Take, step: int | None) -> Story:
+    """For a method that points at a decision but has no fix. It claims no more than that."""
+    if step is None:
+        return Story(
+            (factual,), "No decision stood out", card=Card("Key moment", "None stood out", {})
+        )
+    sentence = f"Decision {step + 1} stood out as the key moment"
+    return Story(
+        (_marked(factual, [step], "key"),),
+        sentence,
+        {step: f"{_named(factual, step)} stood out"},
+        Card("Key moment", "Watch for the key moment", {step: sentence}),
+    )
+
+
+def _marked(take: Take, steps: Sequence[int], word: str) -> Take:
+    return replace(take, marks=dict.fromkeys(steps, word))
+
+
+def _named(take: Take, step: int) -> str:
+    return f"Decision {step + 1}: “{take.decisions[step].label}”"
+
+
+def _decisions(steps: Sequence[int]) -> str:
+    *others, last = (str(step + 1) for step in steps)
+    return f"decisions {', '.join(others)} and {last}" if others else f"decision {last}"

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from explainers.sequences.branches import Branch
-from explainers.sequences.failures import Actions, Failure, edited
-from explainers.tasks.protocol import Task
+from explainers.sequences.failures import edited
+from explainers.tasks.actions import Action, Actions
 
 
 @dataclass(frozen=True)
@@ -15,22 +15,21 @@ class AnswerKey:
     """The replacements, which all do the same."""
 
 
-def answer_key(task: Task, failure: Failure, lookahead: int) -> AnswerKey | None:
+def answer_key(root: Branch, factual: Actions, lookahead: int) -> AnswerKey | None:
     """The only single-action fix, provided that it lasts.
 
     A second fix rules the failure out even if it merely postpones it: within the steps on the
     screen, a participant who gave that answer would be right.
     """
-    root, count = Branch(failure.start), len(task.actions)
-    fixes: dict[Branch, list[tuple[int, int]]] = {}
-    for step in range(len(failure.factual)):
-        for action in range(count):
-            end = root.follow(edited(failure.factual, step, action))
-            if not end.moment.failed:
+    fixes: dict[Branch, list[tuple[int, Action]]] = {}
+    for step in range(len(factual)):
+        for action in root.meter.task.actions.all or ():
+            end = root.follow(edited(factual, step, action))
+            if not end.is_lost:
                 fixes.setdefault(end, []).append((step, action))
     if len(fixes) != 1:
         return None
     [(end, edits)] = fixes.items()
-    if not end.can_survive(lookahead, count):
+    if not end.can_survive(lookahead, factual[-1]):
         return None
     return AnswerKey(edits[0][0], tuple(action for _, action in edits))

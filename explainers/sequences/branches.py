@@ -1,32 +1,44 @@
 """The futures of one moment, as a tree that simulates each distinct step once."""
 
-from collections.abc import Hashable
+import gc
+import math
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 
-from explainers.sequences.failures import Actions
+from explainers.tasks.actions import Action, Actions
 from explainers.tasks.protocol import Moment, Task
+
+
+class OverBudget(Exception):
+    """The search has simulated as many steps as it may."""
+
+
+class Meter:
+    """Counts the steps that all of a failure's trees simulate. They are all kept in memory."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.steps = 0
+        self.limit = math.inf
 
 
 class Branch:
     """Actions that do the same lead to the same `Branch` object, so `is` compares outcomes."""
 
-    __slots__ = ("_by_action", "_by_state", "depth", "moment")
+    __slots__ = ("_by_action", "_by_state", "depth", "is_lost", "is_over", "meter", "moment")
 
-    def __init__(self, moment: Moment, depth: int = 0) -> None:
-        self.moment = moment
-        self.depth = depth
-        self._by_action: dict[int, Branch] = {}
+    def __init__(self, meter: Meter, moment: Moment, depth: int = 0) -> None:
+        self.meter, self.moment, self.depth = meter, moment, depth
+        self.is_lost = moment.is_lost
+        self.is_over = self.is_lost or moment.ended
+        self._by_action: dict[Action, Branch] = {}
         self._by_state: dict[Hashable, Branch] = {}
 
-    @property
-    def is_over(self) -> bool:
-        return self.moment.failed or self.moment.ended
-
-    def after(self, action: int) -> "Branch":
+    def after(self, action: Action) -> "Branch":
         if self.is_over:
             return self
         if action not in self._by_action:
-            child = Branch(self.moment.after(action), self.depth + 1)
-            self._by_action[action] = self._by_state.setdefault(child.moment.fingerprint(), child)
+            self._by_action[action] = self._grow(action)
         return self._by_action[action]
 
     def follow(self, actions: Actions) -> "Branch":
@@ -36,31 +48,48 @@ class Branch:
             branch = branch.after(action)
         return branch
 
-    def can_survive(self, steps: int, action_count: int) -> bool:
-        """Whether some `steps` further actions avoid failure, or reach the episode's end."""
+    def can_survive(self, steps: int, last: Action) -> bool:
+        """Whether some `steps` further actions avoid failure, or reach the episode's end.
+
+        Where actions cannot be listed, those around `last` are tried, so a no is not a proof.
+        """
         if self.is_over or steps == 0:
-            return not self.moment.failed
-        return any(
-            self.after(action).can_survive(steps - 1, action_count)
-            for action in range(action_count)
-        )
+            return not self.is_lost
+        options = (last, *self.meter.task.actions.around(last))
+        return any(self.after(action).can_survive(steps - 1, action) for action in options)
+
+    def _grow(self, action: Action) -> "Branch":
+        meter = self.meter
+        if meter.steps >= meter.limit:
+            raise OverBudget
+        meter.steps += 1
+        child = Branch(meter, meter.task.after(self.moment, action), self.depth + 1)
+        fingerprint = meter.task.fingerprint(child.moment)
+        if fingerprint is None:
+            return child
+        # A failure can be defined by the action itself, and then even twins differ.
+        return self._by_state.setdefault((fingerprint, child.is_lost, child.is_over), child)
 
 
-def plainest(task: Task, root: Branch, factual: Actions, actions: Actions) -> Actions:
-    """The same outcome, with edits that do nothing undone and idle named as idle."""
-    idle = () if task.idle_action is None else (task.idle_action,)
-    branch, plain = root, []
-    for original, action in zip(factual, actions, strict=True):
-        reached = branch.after(action)
-        names = (original, *idle, *range(len(task.actions)))
-        plain.append(next(name for name in names if branch.after(name) is reached))
-        branch = reached
-    return tuple(plain)
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A growing tree holds no garbage, and looking for it there would double a search's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
-def without_effect(task: Task, root: Branch, actions: Actions) -> tuple[bool, ...]:
+def tree(task: Task, moment: Moment) -> Branch:
+    return Branch(Meter(task), moment)
+
+
+def without_effect(root: Branch, actions: Actions) -> tuple[bool, ...]:
     """Which actions are no different from idling, such as speeding up at top speed."""
-    idle = task.idle_action
+    idle = root.meter.task.actions.idle
     before = [root.follow(actions[:step]) for step in range(len(actions))]
     return tuple(
         idle is not None and action != idle and branch.after(action) is branch.after(idle)

@@ -1,12 +1,13 @@
 """A failure, and the last few actions that led to it."""
 
 from dataclasses import dataclass
+from functools import reduce
+from typing import Any
 
 from explainers.agents import Agent
 from explainers.agents.evaluation import play
+from explainers.tasks.actions import Action, Actions
 from explainers.tasks.protocol import Moment, Task
-
-Actions = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -15,18 +16,28 @@ class Failure:
     prefix: Actions
     factual: Actions
     """The actions to be explained. The last one fails."""
-    start: Moment
-    """The episode after `prefix`."""
 
+    def start(self, task: Task) -> Moment:
+        """The episode after `prefix`."""
+        return reduce(task.after, self.prefix, task.start(self.episode_seed))
 
-def edited(factual: Actions, step: int, action: int) -> Actions:
-    return (*factual[:step], action, *factual[step + 1 :])
+    @staticmethod
+    def from_json(task: Task, row: dict[str, Any]) -> "Failure":
+        prefix, factual = (
+            tuple(map(task.actions.coerce, row[key])) for key in ("prefix", "factual")
+        )
+        return Failure(row["episode_seed"], prefix, factual)
 
 
 def find_failure(task: Task, agent: Agent, seed: int, horizon: int) -> Failure | None:
-    """A failure that comes before `horizon` steps is explained with the steps there are."""
-    moments, actions = play(task, agent, seed)
-    if not moments[-1].failed:
-        return None
-    split = max(len(actions) - horizon, 0)
-    return Failure(seed, tuple(actions[:split]), tuple(actions[split:]), moments[split])
+    """The episode's first. One that comes before `horizon` steps gets the steps there are."""
+    actions = []
+    for action, moment in play(task, agent, task.start(seed)):
+        actions.append(action)
+        if moment.failed:
+            return Failure(seed, tuple(actions[:-horizon]), tuple(actions[-horizon:]))
+    return None
+
+
+def edited(factual: Actions, step: int, action: Action) -> Actions:
+    return (*factual[:step], action, *factual[step + 1 :])

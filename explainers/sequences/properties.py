@@ -1,68 +1,57 @@
-"""The five properties of a counterfactual sequence (Gajcin and Dusparic, section 3.2)."""
+"""The properties of a counterfactual sequence (Gajcin and Dusparic, section 3.2).
+
+Validity, the fifth, is the `Judge`'s to decide.
+"""
 
 from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
+from gymnasium.utils.env_checker import data_equivalence
 
-from explainers.sequences.branches import Branch, plainest
-from explainers.sequences.failures import Actions, Failure
-from explainers.tasks.protocol import Task
+from explainers.sequences.branches import Branch
+from explainers.tasks.actions import Actions, ActionSpace
 
-
-def changed_steps(factual: Actions, actions: Actions) -> list[int]:
-    return [step for step, (a, b) in enumerate(zip(factual, actions, strict=True)) if a != b]
+Certainty = float | Literal["deterministic"]
 
 
-def sparsity(factual: Actions, actions: Actions) -> int:
-    return len(changed_steps(factual, actions))
+class Effort(NamedTuple):
+    """What a change costs, known without simulating. Each only grows as more is changed."""
+
+    proximity: float
+    sparsity: int
+    recency: float
 
 
-def proximity(factual: Actions, actions: Actions) -> float:
-    return sparsity(factual, actions) / len(factual)
+def effort(space: ActionSpace, factual: Actions, actions: Actions) -> Effort:
+    """`actions` may be only the beginning of a sequence, the rest being unchanged.
 
-
-def recency(factual: Actions, actions: Actions) -> float:
-    """Lower for later changes: the i-th last action weighs 2i / (k(k+1)).
-
-    The paper's Equation 8 has lost the i.
+    The i-th last action weighs 2i / (k(k+1)) in recency. The paper's Equation 8 has lost the i.
     """
     k = len(factual)
-    return 2 * sum(k - step for step in changed_steps(factual, actions)) / (k * (k + 1))
+    changed = [step for step, action in enumerate(actions) if action != factual[step]]
+    distance = sum(space.distance(factual[step], actions[step]) for step in changed)
+    age = sum(k - step for step in changed)
+    # Rounded, so that the order of a sum cannot break a tie.
+    return Effort(round(distance / k, 12), len(changed), 2 * age / (k * (k + 1)))
+
+
+def draw_worlds(root: Branch, count: int, rng: np.random.Generator) -> list[Branch]:
+    meter = root.meter
+    return [Branch(meter, meter.task.resampled(root.moment, rng)) for _ in range(count)]
 
 
 def certainty(worlds: Sequence[Branch], actions: Actions) -> float:
-    return sum(not world.follow(actions).moment.failed for world in worlds) / len(worlds)
+    return sum(not world.follow(actions).is_lost for world in worlds) / len(worlds)
 
 
-def draw_worlds(failure: Failure, count: int, rng: np.random.Generator) -> list[Branch]:
-    return [Branch(failure.start.resampled(rng)) for _ in range(count)]
+def goes_the_same(root: Branch, worlds: Sequence[Branch], actions: Actions) -> bool:
+    """Whether resampling changes nothing at all that can be observed along `actions`."""
+    paths = (actions[:steps] for steps in range(len(actions), 0, -1))
+    return all(_look_alike(root.follow(p), world.follow(p)) for p in paths for world in worlds)
 
 
-class Judge:
-    """Scores the candidates for one failure, all in the same resampled worlds."""
-
-    def __init__(self, task: Task, failure: Failure, lookahead: int, worlds: list[Branch]) -> None:
-        self.task = task
-        self.factual = failure.factual
-        self.root = Branch(failure.start)
-        self.lookahead = lookahead
-        self.worlds = worlds
-
-    def plainest(self, actions: Actions) -> Actions:
-        return plainest(self.task, self.root, self.factual, actions)
-
-    def invalidity(self, actions: Actions) -> int:
-        """0 if the fix lasts, 1 if it only postpones the failure, more the sooner it fails."""
-        end = self.root.follow(actions)
-        if end.moment.failed:
-            return 2 + len(actions) - end.depth
-        return 0 if end.can_survive(self.lookahead, len(self.task.actions)) else 1
-
-    def objectives(self, actions: Actions) -> tuple[float, float, float, float]:
-        """Proximity, sparsity, 1 - certainty and recency: all to be minimised."""
-        return (
-            proximity(self.factual, actions),
-            sparsity(self.factual, actions),
-            1 - certainty(self.worlds, actions),
-            recency(self.factual, actions),
-        )
+def _look_alike(first: Branch, second: Branch) -> bool:
+    if (first.is_lost, first.moment.reward) != (second.is_lost, second.moment.reward):
+        return False
+    return data_equivalence(first.moment.observation, second.moment.observation, exact=True)

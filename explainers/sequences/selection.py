@@ -12,7 +12,7 @@ from scipy.sparse import hstack, identity
 
 from explainers.errors import ExplainerError
 from explainers.sequences.answer_keys import AnswerKey, answer_key
-from explainers.sequences.branches import Branch, without_effect
+from explainers.sequences.branches import tree, without_effect
 from explainers.sequences.failures import Failure, edited
 from explainers.sequences.properties import certainty, draw_worlds
 from explainers.sequences.settings import ActerSettings
@@ -25,27 +25,28 @@ UNCERTAINTY_WEIGHT = 5.0  # A fix that fails in a fifth of the worlds costs one 
 
 @dataclass(frozen=True)
 class Candidate:
-    episode_seed: int
+    failure: Failure
     key: AnswerKey
     drawbacks: float
     """Lower is better: decisions without effect confuse people, and a lucky fix teaches little."""
 
     @staticmethod
-    def from_json(row: dict[str, Any]) -> "Candidate":
-        key = AnswerKey(row["key"]["step"], tuple(row["key"]["actions"]))
-        return Candidate(row["episode_seed"], key, row["drawbacks"])
+    def from_json(task: Task, row: dict[str, Any]) -> "Candidate":
+        key = AnswerKey(row["key"]["step"], tuple(map(task.actions.coerce, row["key"]["actions"])))
+        return Candidate(Failure.from_json(task, row["failure"]), key, row["drawbacks"])
 
 
 def as_candidate(task: Task, failure: Failure, settings: ActerSettings) -> Candidate | None:
     if len(failure.factual) < settings.horizon:
         return None
-    key = answer_key(task, failure, settings.lookahead)
+    root = tree(task, failure.start(task))
+    key = answer_key(root, failure.factual, settings.lookahead)
     if key is None:
         return None
-    worlds = draw_worlds(failure, settings.worlds, np.random.default_rng(failure.episode_seed))
+    worlds = draw_worlds(root, settings.worlds, np.random.default_rng(failure.episode_seed))
     doubt = 1 - certainty(worlds, edited(failure.factual, key.step, key.actions[0]))
-    confusing = sum(without_effect(task, Branch(failure.start), failure.factual))
-    return Candidate(failure.episode_seed, key, confusing + UNCERTAINTY_WEIGHT * doubt)
+    confusing = sum(without_effect(root, failure.factual))
+    return Candidate(failure, key, confusing + UNCERTAINTY_WEIGHT * doubt)
 
 
 def select_balanced(
@@ -76,7 +77,7 @@ def _solve(candidates: Sequence[Candidate], sizes: list[int]) -> np.ndarray | No
     """An integer programme, with a variable for each group and candidate."""
     keys = [candidate.key for candidate in candidates]
     steps = sorted({key.step for key in keys})
-    actions = sorted({action for key in keys for action in key.actions})
+    actions = sorted({action for key in keys for action in key.actions}, key=str)
     by_step = np.array([[key.step == step for key in keys] for step in steps])
     by_action = np.array([[action in key.actions for key in keys] for action in actions])
 

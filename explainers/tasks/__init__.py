@@ -4,17 +4,26 @@ from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any
 
-from explainers.errors import ExplainerError
+from explainers.tasks.failure_rules import FailureSpec
 from explainers.tasks.protocol import Task
 
 # By name, so that listing the tasks loads no simulator.
 TASKS = {
     "highway": "explainers.tasks.highway.task:make_highway",
+    "farm": "explainers.tasks.farm.task:Farm",
 }
 
 
-def make_task(name: str, env_config: Mapping[str, Any] | None = None) -> Task:
-    """`env_config` is the environment's own `config`."""
-    if name not in TASKS:
-        raise ExplainerError(f"There is no task {name!r}. The tasks are: {', '.join(TASKS)}.")
-    return resolve_name(TASKS[name])(dict(env_config or {}))
+def make_task(
+    source: Any, env_config: Mapping[str, Any] | None = None, failure: FailureSpec | None = None
+) -> Task:
+    """`source` is a name in `TASKS`, a Gymnasium id, an environment, or a function that makes one.
+
+    `env_config` is the environment's own `config` if it has one, and otherwise its arguments.
+    """
+    config = dict(env_config or {})
+    if isinstance(source, str) and source in TASKS:
+        return resolve_name(TASKS[source])(config, failure)
+    from explainers.tasks.general.task import GeneralTask
+
+    return GeneralTask(source, config, failure)

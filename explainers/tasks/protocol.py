@@ -2,37 +2,48 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
+
+from explainers.tasks.actions import Action, Actions, ActionSpace
+from explainers.tasks.failure_rules import FailureRule, Step
 
 if TYPE_CHECKING:
     import gymnasium
 
-
-@dataclass(frozen=True)
-class ActionName:
-    key: str
-    label: str
+MAX_EPISODE_STEPS = 10_000
 
 
-class Moment(Protocol):
+@dataclass(slots=True, eq=False)
+class Moment:
     """An episode, stopped between two decisions. It never changes, so it can be branched freely."""
 
-    failed: bool
-    ended: bool
-    reward: float
+    state: Any
+    """Whatever the task needs in order to carry on."""
+    observation: Any
+    info: dict[str, Any]
+    number: int = 0
+    reward: float = 0.0
+    failed: bool = False
+    ended: bool = False
 
-    def observation(self) -> Any: ...
+    @property
+    def is_lost(self) -> bool:
+        """Whatever the failure is, a crash or a dead plant is no way of avoiding it."""
+        return self.failed or bool(self.info.get("crashed") or self.info.get("died"))
 
-    def after(self, action: int) -> Self:
-        """The next moment, under the same randomness whichever action is taken."""
-
-    def resampled(self, rng: np.random.Generator) -> Self:
-        """The same observation, with what the agent cannot see drawn afresh."""
-
-    def fingerprint(self) -> Hashable:
-        """Equal for two moments of one episode and step only if their futures are the same."""
+    def next(
+        self, state: Any, action: Action, result: Any, rule: FailureRule, env: Any = None
+    ) -> "Moment":
+        """`result` is what Gymnasium's `step` returns."""
+        observation, reward, terminated, truncated, info = result
+        number, reward = self.number + 1, float(reward)
+        step = Step(
+            number, action, observation, reward, terminated, truncated, info, self.info, env
+        )
+        ended = bool(terminated or truncated) or number >= MAX_EPISODE_STEPS
+        return Moment(state, observation, info, number, reward, bool(rule.test(step)), ended)
 
 
 class Task(Protocol):
@@ -41,14 +52,34 @@ class Task(Protocol):
     name: str
     env_id: str
     env_config: dict[str, Any]
+    env_kwargs: dict[str, Any]
+    """What `gymnasium.make(env_id)` needs in order to build this environment."""
     engine: str
     """What really simulates it."""
     notice: str
-    """Why a slower engine is used, for the user to read; empty if none is."""
-    actions: tuple[ActionName, ...]
-    idle_action: int | None
-    """The action that changes nothing. It stands for every other action that has no effect."""
+    """Something about the engine that the user should know; usually empty."""
+    actions: ActionSpace
+    rule: FailureRule
+    defaults: dict[str, int]
+    """Search settings that suit it."""
+    camera: str
+    """Which of the renderers shows it."""
 
     def make_env(self) -> "gymnasium.Env[Any, Any]": ...
 
     def start(self, seed: int) -> Moment: ...
+
+    def after(self, moment: Moment, action: Action) -> Moment:
+        """The next moment, under the same randomness whichever action is taken."""
+
+    def resampled(self, moment: Moment, rng: np.random.Generator) -> Moment:
+        """The same observation, with what the agent cannot see drawn afresh."""
+
+    def fingerprint(self, moment: Moment) -> Hashable | None:
+        """Equal after two actions from one moment only if they do the same in every world.
+
+        None if that cannot be told.
+        """
+
+    def confirm(self, seed: int, actions: Actions, reached: Moment) -> None:
+        """Refuse if playing `actions` straight through, with no snapshot, leads somewhere else."""

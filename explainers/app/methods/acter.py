@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from explainers.agents.network import QAgent
-from explainers.app.commands import add_settings_arguments, read_settings
+from explainers.agents import Agent
+from explainers.app.commands import add_settings_arguments, given_settings
 from explainers.sequences.settings import ActerSettings
 from explainers.tasks.protocol import Task
 from studyplatform.commands import between, progress
@@ -19,17 +19,18 @@ def add_arguments(parser: ArgumentParser) -> None:
         parser.add_argument(f"--{group}", type=between(1, 500), metavar="N", help=text)
 
 
-def run(task: Task, agent: QAgent, options: dict[str, Any]) -> str:
+def run(task: Task, agent: Agent, options: dict[str, Any]) -> str:
     from explainers.acter_run import EXPLANATIONS, STIMULI, ActerRun
+    from explainers.api import acter_settings, never_failed
 
-    out, settings = options["out"], read_settings(ActerSettings, options)
+    out, settings = options["out"], acter_settings(task, given_settings(ActerSettings, options))
     episodes = range(options["seed"], options["seed"] + options["episodes"])
     select = {group: options[group] for group in GROUPS if options[group]}
     summary = ActerRun(task, agent, settings, episodes, select).write(
         out, render=not options["no_render"], workers=options["workers"], progress=progress
     )
     if not summary.failures:
-        return f"The agent did not fail in {summary.episodes} episodes. Try more, with --episodes."
+        return never_failed(task, summary.episodes)
     lines = [
         f"{summary.episodes} episodes, {summary.failures} failures{' chosen' * bool(select)}, "
         f"{summary.explained} with a counterfactual: {out / EXPLANATIONS}"

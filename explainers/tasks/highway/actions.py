@@ -1,6 +1,8 @@
 """The ego car's actions, in words for people."""
 
-from explainers.tasks.protocol import ActionName
+from collections.abc import Sequence
+
+from explainers.tasks.actions import ActionName, Choices
 
 # By highway-env's names, in its order.
 ACTION_NAMES = {
@@ -10,3 +12,7 @@ ACTION_NAMES = {
     "FASTER": ActionName("faster", "Speed up"),
     "SLOWER": ActionName("slower", "Slow down"),
 }
+
+
+def highway_actions(names: Sequence[str] = tuple(ACTION_NAMES)) -> Choices:
+    return Choices([ACTION_NAMES[name] for name in names], idle=names.index("IDLE"))

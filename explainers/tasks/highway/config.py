@@ -100,6 +100,9 @@ class HighwaySettings(_Settings):
             raise ValueError("policy_frequency is above simulation_frequency")
         if self.initial_lane_id is not None and self.initial_lane_id >= self.lanes_count:
             raise ValueError("initial_lane_id is not one of the lanes")
+        best_reward = self.high_speed_reward + self.right_lane_reward
+        if len(set(self.reward_speed_range)) < 2 or best_reward == self.collision_reward:
+            raise ValueError("the rewards span no range")
         gaps = 5 * self.ego_spacing + self.vehicles_count / self.vehicles_density
         if 45 * gaps + 40 * math.ceil(self.duration) > ROAD_LENGTH_M:  # Generous m and m/s.
             raise ValueError("cars could reach the end of the road")

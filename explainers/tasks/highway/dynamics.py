@@ -91,11 +91,13 @@ def advance(
 
 
 @compiled
-def ego_status(cars: Traffic) -> tuple[float, float, int, bool, bool]:
-    """Speed, forward speed, target lane, whether on the road, and whether crashed."""
-    ego = cars[0]
+def ego_status(cars: Traffic) -> tuple[float, float, float, int, int, bool, bool]:
+    """Speed, forward speed, time gap, lane, target lane, whether on the road, whether crashed."""
+    ego, leader = cars[0], _leader(cars, 0, cars[0].lane)
+    gap_m = math.inf if leader == NOBODY else cars[leader].x - ego.x - CAR_LENGTH_M
     on_road = abs(ego.y - ego.lane * LANE_WIDTH_M) <= LANE_WIDTH_M / 2
-    return ego.speed, ego.speed * ego.cos_heading, ego.target_lane, on_road, ego.crashed == 1
+    forward_speed, time_gap_s = ego.speed * ego.cos_heading, gap_m / max(ego.speed, 0.01)
+    return ego.speed, forward_speed, time_gap_s, ego.lane, ego.target_lane, on_road, ego.crashed > 0
 
 
 @compiled

@@ -46,18 +46,10 @@ class CompiledHighwayEnv(gymnasium.Env[Observation, Any]):
             raise gymnasium.error.ResetNeeded("Call reset() before step().")
         if not 0 <= action < ACTION_COUNT:
             raise ExplainerError(f"Actions are 0 to {ACTION_COUNT - 1}, not {action!r}.")
-        simulator = self._simulator
-        simulator.advance(self.cars, int(action))
-        self._time_s += simulator.decision_s
-        info = simulator.info(self.cars)
-        info["action"] = action
-        return (
-            simulator.observe(self.cars),
-            simulator.reward(info["rewards"]),
-            simulator.is_terminal(info["rewards"]),
-            self._time_s >= simulator.settings.duration,
-            info,
-        )
+        self._time_s += self._simulator.decision_s
+        result = self._simulator.step(self.cars, int(action), self._time_s)
+        result[4]["action"] = action
+        return result
 
     def _configure(self, changes: Mapping[str, Any]) -> None:
         config = {**self.config, **changes}

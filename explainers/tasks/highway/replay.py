@@ -1,6 +1,5 @@
 """Play action sequences in highway-env itself, and record where every car was."""
 
-import copy
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,7 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from explainers.tasks.highway.reference import ReferenceMoment, start_reference
+from explainers.tasks.actions import Actions
+from explainers.tasks.general.snapshots import copy_env
+from explainers.tasks.general.task import GeneralTask
+from explainers.tasks.protocol import Moment
 
 
 @dataclass(frozen=True)
@@ -17,22 +19,21 @@ class Recording:
     """(ticks + 1, cars, 4): x, y, heading and speed, the ego first. It stops at a crash."""
     ticks_per_decision: int
     lanes: int
-    crashed_at: int | None
-    """The index of the action during which the ego crashed."""
-    end: ReferenceMoment
+    steps: int
+    end: Moment
 
 
 def record(
-    env_config: dict[str, Any], seed: int, prefix: Sequence[int], sequences: Sequence[Sequence[int]]
+    judge: GeneralTask, seed: int, prefix: Actions, sequences: Sequence[Actions]
 ) -> list[Recording]:
     """A recording of each sequence, from the state that `prefix` leads to."""
-    env = start_reference(env_config, seed).env
-    for action in prefix:
-        env.step(action)
-    return [_record(copy.deepcopy(env), actions) for actions in sequences]
+    *_, start = judge.play_straight(judge.make_env(), seed, prefix)
+    return [_record(judge, start, actions) for actions in sequences]
 
 
-def _record(env: Any, actions: Sequence[int]) -> Recording:
+def _record(judge: GeneralTask, start: Moment, actions: Actions) -> Recording:
+    wrapped = copy_env(start.state)
+    env = wrapped.unwrapped
     poses = [_poses(env)]
     physics_step = env.road.step
 
@@ -44,16 +45,12 @@ def _record(env: Any, actions: Sequence[int]) -> Recording:
 
     # highway-env shows the world once a decision; the physics steps between are what moves.
     env.road.step = step_and_record
-    crashed_at = None
-    for index, action in enumerate(actions):
-        end = ReferenceMoment.by_stepping(env, action)
-        if end.failed:
-            crashed_at = index
-        if end.ended:
-            break
+    moments = [start, *judge.carry_on(wrapped, start, actions)]
     del env.road.step
     ticks = int(env.config["simulation_frequency"] // env.config["policy_frequency"])
-    return Recording(np.array(poses), ticks, env.config["lanes_count"], crashed_at, end)
+    return Recording(
+        np.array(poses), ticks, env.config["lanes_count"], len(moments) - 1, moments[-1]
+    )
 
 
 def _poses(env: Any) -> NDArray[np.float64]:

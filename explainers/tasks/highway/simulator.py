@@ -24,22 +24,38 @@ class Simulator:
             1 / settings.simulation_frequency,
         )
 
-    def advance(self, cars: Traffic, action: int) -> None:
+    def step(self, cars: Traffic, action: int, until_s: float) -> tuple[Any, ...]:
+        """Move `cars` on by one decision, in place, and return what Gymnasium's `step` does."""
         dynamics.advance(cars, action, *self._road)
+        info = self.info(cars)
+        terms, settings = info["rewards"], self.settings
+        terminated = info["crashed"] or (settings.offroad_terminal and not terms["on_road_reward"])
+        return (
+            self.observe(cars),
+            self._reward(terms),
+            terminated,
+            until_s >= settings.duration,
+            info,
+        )
 
     def info(self, cars: Traffic) -> dict[str, Any]:
-        """highway-env's `info`: the ego's speed, whether it crashed, and the reward's terms."""
-        speed, forward_speed, target_lane, on_road, crashed = dynamics.ego_status(cars)
-        slow, fast = self.settings.reward_speed_range
-        terms = {
-            "collision_reward": float(crashed),
-            "right_lane_reward": target_lane / max(self.settings.lanes_count - 1, 1),
-            "high_speed_reward": min(max((forward_speed - slow) / (fast - slow), 0.0), 1.0),
-            "on_road_reward": float(on_road),
+        """highway-env's `info`, and two more facts that failures are judged by."""
+        speed, forward, time_gap_s, lane, target_lane, on_road, crashed = dynamics.ego_status(cars)
+        (slow, fast), last_lane = self.settings.reward_speed_range, self.settings.lanes_count - 1
+        return {
+            "speed": speed,
+            "crashed": crashed,
+            "time_gap_s": time_gap_s,
+            "lanes_to_the_right": last_lane - lane,
+            "rewards": {
+                "collision_reward": float(crashed),
+                "right_lane_reward": target_lane / max(last_lane, 1),
+                "high_speed_reward": min(max((forward - slow) / (fast - slow), 0.0), 1.0),
+                "on_road_reward": float(on_road),
+            },
         }
-        return {"speed": speed, "crashed": crashed, "rewards": terms}
 
-    def reward(self, terms: dict[str, float]) -> float:
+    def _reward(self, terms: dict[str, float]) -> float:
         weights = self.settings
         reward = (
             weights.collision_reward * terms["collision_reward"]
@@ -50,7 +66,3 @@ class Simulator:
             best = weights.high_speed_reward + weights.right_lane_reward
             reward = (reward - weights.collision_reward) / (best - weights.collision_reward)
         return reward * terms["on_road_reward"]
-
-    def is_terminal(self, terms: dict[str, float]) -> bool:
-        left_the_road = self.settings.offroad_terminal and not terms["on_road_reward"]
-        return bool(terms["collision_reward"]) or left_the_road

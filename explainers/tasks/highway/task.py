@@ -1,82 +1,77 @@
-"""The highway task on the compiled simulator. Failure is a collision."""
+"""The highway task: on the compiled simulator if it covers the configuration, else highway-env."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from explainers.tasks.highway.actions import ACTION_NAMES
+from explainers.tasks.actions import Action, Actions, ActionSpace
+from explainers.tasks.failure_rules import FailureSpec, read_rule
+from explainers.tasks.highway.actions import highway_actions
 from explainers.tasks.highway.config import ENV_ID, NotCovered, read_settings
-from explainers.tasks.highway.dynamics import CAR, IDLE, Traffic
-from explainers.tasks.highway.env import CompiledHighwayEnv, Observation
+from explainers.tasks.highway.drivers import draw_drivers
+from explainers.tasks.highway.dynamics import CAR, Traffic
+from explainers.tasks.highway.env import CompiledHighwayEnv
 from explainers.tasks.highway.simulator import Simulator
-from explainers.tasks.highway.traffic import draw_drivers, place_cars
-from explainers.tasks.protocol import Task
+from explainers.tasks.highway.traffic import place_cars
+from explainers.tasks.protocol import Moment, Task
 
 
-def make_highway(env_config: dict[str, Any]) -> Task:
+def make_highway(env_config: dict[str, Any], failure: FailureSpec | None = None) -> Task:
     try:
-        return CompiledHighway(env_config)
+        return CompiledHighway(env_config, failure)
     except NotCovered as reason:
-        from explainers.tasks.highway.reference import ReferenceHighway
+        from explainers.tasks.general.task import GeneralTask
 
-        notice = f"{reason}, so this runs on highway-env itself, over a thousand times slower."
-        return ReferenceHighway(env_config, notice)
+        task = GeneralTask(ENV_ID, env_config, failure)
+        task.name, task.camera, task.engine = "highway", "highway", "highway-env"
+        task.notice = f"{reason}, so this runs on highway-env itself, a thousand times slower."
+        return task
 
 
 class CompiledHighway:
-    name = "highway"
+    """A moment's state is the traffic and the time."""
+
+    name = camera = "highway"
     env_id = ENV_ID
     engine = "compiled"
     notice = ""
-    actions = tuple(ACTION_NAMES.values())
-    idle_action: int | None = IDLE
+    defaults: dict[str, int] = {}
 
-    def __init__(self, env_config: dict[str, Any]) -> None:
-        self.env_config = env_config
+    def __init__(self, env_config: dict[str, Any], failure: FailureSpec | None = None) -> None:
+        self.env_config, self.env_kwargs = env_config, {"config": env_config}
         self._simulator = Simulator(read_settings(env_config))
+        self.actions: ActionSpace = highway_actions()
+        self.rule = read_rule(failure or "collision")
+        self.rule.check_applies(self.start(0).info, self.name)
 
     def make_env(self) -> CompiledHighwayEnv:
         return CompiledHighwayEnv(self.env_config)
 
-    def start(self, seed: int) -> "CompiledMoment":
+    def start(self, seed: int) -> Moment:
         cars = place_cars(self._simulator.settings, np.random.default_rng(seed))
-        return CompiledMoment(self._simulator, cars)
+        return Moment((cars, 0.0), self._simulator.observe(cars), self._simulator.info(cars))
 
+    def after(self, moment: Moment, action: Action) -> Moment:
+        cars, time_s = _copy(moment.state[0]), moment.state[1] + self._simulator.decision_s
+        result = self._simulator.step(cars, action, time_s)  # type: ignore[arg-type]
+        return moment.next((cars, time_s), action, result, self.rule)
 
-@dataclass(slots=True, eq=False)
-class CompiledMoment:
-    simulator: Simulator
-    cars: Traffic
-    time_s: float = 0.0
-    failed: bool = False
-    ended: bool = False
-    reward: float = 0.0
-
-    def observation(self) -> Observation:
-        return self.simulator.observe(self.cars)
-
-    def after(self, action: int) -> "CompiledMoment":
-        simulator, cars = self.simulator, self._copy_cars()
-        simulator.advance(cars, action)
-        time_s = self.time_s + simulator.decision_s
-        info = simulator.info(cars)
-        ended = simulator.is_terminal(info["rewards"]) or time_s >= simulator.settings.duration
-        reward = simulator.reward(info["rewards"])
-        return CompiledMoment(simulator, cars, time_s, info["crashed"], ended, reward)
-
-    def resampled(self, rng: np.random.Generator) -> "CompiledMoment":
-        cars = self._copy_cars()
+    def resampled(self, moment: Moment, rng: np.random.Generator) -> Moment:
+        cars = _copy(moment.state[0])
         others = cars[1:]
         others["idm_exponent"], change_mps, others["lane_timer_s"] = draw_drivers(len(others), rng)
         others["target_speed"] += change_mps
-        return CompiledMoment(
-            self.simulator, cars, self.time_s, self.failed, self.ended, self.reward
-        )
+        return replace(moment, state=(cars, moment.state[1]))
 
-    def fingerprint(self) -> bytes:
-        return self.cars.tobytes()
+    def fingerprint(self, moment: Moment) -> bytes:
+        """The others only react to the ego, so two actions that leave it alike did the same."""
+        return moment.state[0][:1].tobytes()
 
-    def _copy_cars(self) -> Traffic:
-        # `ndarray.copy` goes field by field, and would take as long as the physics.
-        return np.frombuffer(bytearray(self.cars.tobytes()), dtype=CAR)
+    def confirm(self, seed: int, actions: Actions, reached: Moment) -> None:
+        """A copy of the array is the whole state, so there is nothing to doubt."""
+
+
+def _copy(cars: Traffic) -> Traffic:
+    # `ndarray.copy` goes field by field, and would take as long as the physics.
+    return np.frombuffer(bytearray(cars.tobytes()), dtype=CAR)

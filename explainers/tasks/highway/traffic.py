@@ -1,11 +1,11 @@
-"""Where the cars start, and what about their drivers is resampled."""
+"""Where the cars start."""
 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from explainers.tasks.highway.config import HighwaySettings
+from explainers.tasks.highway.drivers import IDM_EXPONENT_RANGE
 from explainers.tasks.highway.dynamics import (
     CAR,
     LANE_CHANGE_PERIOD_S,
@@ -15,8 +15,6 @@ from explainers.tasks.highway.dynamics import (
 )
 
 EGO_START_SPEED_MPS = 25.0
-IDM_EXPONENT_RANGE = (3.5, 4.5)
-WANTED_SPEED_NOISE_MPS = 1.0
 
 
 def place_cars(settings: HighwaySettings, rng: np.random.Generator) -> Traffic:
@@ -42,18 +40,6 @@ def place_cars(settings: HighwaySettings, rng: np.random.Generator) -> Traffic:
     cars["target_speed"][0] = _nearest_notch(settings.action.target_speeds, EGO_START_SPEED_MPS)
     cars["lane_timer_s"] = (cars["x"] + cars["y"]) * math.pi % LANE_CHANGE_PERIOD_S
     return cars
-
-
-def draw_drivers(count: int, rng: np.random.Generator) -> tuple[NDArray[np.float64], ...]:
-    """What the agent cannot see: each driver's exponent, change of wanted speed and lane timer.
-
-    highway-env draws no random number after a reset, so reseeding it would resample nothing.
-    """
-    return (
-        rng.uniform(*IDM_EXPONENT_RANGE, size=count),
-        rng.uniform(-WANTED_SPEED_NOISE_MPS, WANTED_SPEED_NOISE_MPS, size=count),
-        rng.uniform(0, LANE_CHANGE_PERIOD_S, size=count),
-    )
 
 
 def _gap_m(speed: float, spacing: float, lanes: int) -> float:

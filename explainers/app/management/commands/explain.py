@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from explainers.app.commands import ExplainerCommand, add_task_arguments
+from explainers.app.commands import ExplainerCommand, add_task_arguments, env_config
 from explainers.app.methods import METHODS
 from studyplatform.commands import between
 
@@ -14,7 +14,7 @@ class Command(ExplainerCommand):
         methods = parser.add_subparsers(dest="method", required=True)
         for name, method in METHODS.items():
             own = methods.add_parser(name, help=method.HELP, description=method.HELP)
-            add_task_arguments(own)
+            add_task_arguments(own, default=None)
             own.add_argument("--agent", required=True, metavar="NAME_OR_FILE")
             own.add_argument(
                 "--seed", type=between(0, 2**53), default=0, help="the first episode's"
@@ -25,9 +25,9 @@ class Command(ExplainerCommand):
             method.add_arguments(own)
 
     def handle(self, *, method: str, **options: Any) -> str:
-        from explainers.agents.storage import check_fits, load_agent
+        from explainers.api import prepare
 
-        agent = load_agent(options["agent"])
-        task = self.make_task(options, agent.env_config)
-        check_fits(agent, task)
+        config = env_config(options)
+        task, agent = prepare(options["task"], options["agent"], config, options["failure"])
+        self.announce(task)
         return METHODS[method].run(task, agent, options)

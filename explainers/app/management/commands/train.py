@@ -6,13 +6,16 @@ from typing import Any
 
 from tqdm import tqdm
 
-from explainers.agents.recipes import DEFAULT_ENV_CONFIGS, DQNSettings
+from explainers.agents.recipes import DEFAULT_ENV_CONFIGS, TrainingSettings
 from explainers.app.commands import (
     ExplainerCommand,
     add_settings_arguments,
     add_task_arguments,
-    read_settings,
+    env_config,
+    given_settings,
 )
+from explainers.settings import checked
+from explainers.tasks import make_task
 from studyplatform.commands import between, progress
 from studyplatform.refusal import Refusal
 
@@ -20,27 +23,30 @@ LIBRARIES = ("xrl-study-platform", "stable-baselines3", "torch")
 
 
 class Command(ExplainerCommand):
-    help = "Train a DQN agent. The best checkpoint so far is kept in --out as training goes."
+    help = "Train an agent. The best checkpoint so far is kept in --out as training goes."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        add_task_arguments(parser)
+        add_task_arguments(parser, default="highway")
         parser.add_argument("--out", type=Path, required=True, metavar="DIR")
         parser.add_argument("--test-episodes", type=between(1, 10**6), default=1000, metavar="N")
-        add_settings_arguments(parser, DQNSettings)
+        add_settings_arguments(parser, TrainingSettings)
 
     def handle(self, *, out: Path, test_episodes: int, **options: Any) -> str:
         from explainers.agents.evaluation import TEST_FIRST_SEED, evaluate
         from explainers.agents.storage import DESCRIPTION, save_agent
-        from explainers.agents.training import Checkpoint, train_dqn
+        from explainers.agents.training import Checkpoint, train
 
-        settings = read_settings(DQNSettings, options)
+        settings = checked(TrainingSettings, given_settings(TrainingSettings, options))
         if (out / DESCRIPTION).exists():
             raise Refusal(f"{out} already holds an agent. Choose another folder.")
-        task = self.make_task(options, DEFAULT_ENV_CONFIGS.get(options["task"], {}))
+        config = DEFAULT_ENV_CONFIGS.get(options["task"], {}) | env_config(options)
+        task = make_task(options["task"], config, options["failure"])
+        self.announce(task)
         out.mkdir(parents=True, exist_ok=True)
 
         def save(best: Checkpoint, steps_done: int, **more: Any) -> None:
-            training = settings.model_dump() | {"steps_done": steps_done, "kept_step": best.steps}
+            training = settings.model_dump(include={"steps", "seed", "validation_episodes"})
+            training |= {**best.recipe, "steps_done": steps_done, "kept_step": best.steps}
             versions = {name: version(name) for name in LIBRARIES}
             save_agent(best.agent, out, {"training": training, "versions": versions, **more})
 
@@ -51,7 +57,7 @@ class Command(ExplainerCommand):
                 bar.set_postfix(best_return=f"{best.validation.mean_return:.1f}", refresh=False)
                 bar.update(steps - bar.n)
 
-            best = train_dqn(task, settings, out.resolve().name, on_checkpoint)
+            best = train(task, settings, out.resolve().name, on_checkpoint)
 
         seeds = range(TEST_FIRST_SEED, TEST_FIRST_SEED + test_episodes)
         score = evaluate(task, best.agent, progress(seeds, "Testing", test_episodes))

@@ -1,0 +1,88 @@
+"""Explain an agent's failures from Python."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from explainers.acter_run import ActerRun, read_explanations
+from explainers.agents import Agent
+from explainers.agents.network import NetworkAgent
+from explainers.agents.storage import check_fits, load_agent
+from explainers.errors import ExplainerError
+from explainers.sequences.explanation import Explanation
+from explainers.sequences.settings import ActerSettings
+from explainers.settings import checked
+from explainers.tasks import make_task
+from explainers.tasks.failure_rules import FailureSpec
+from explainers.tasks.protocol import Task
+
+
+def explain(
+    task: Any,
+    agent: Agent | str | Path,
+    *,
+    failure: FailureSpec | None = None,
+    episodes: int = 100,
+    seed: int = 0,
+    env_config: Mapping[str, Any] | None = None,
+    out: str | Path | None = None,
+    render: bool | None = None,
+    workers: int = 1,
+    **settings: Any,
+) -> list[Explanation]:
+    """Play episodes `seed` to `seed + episodes - 1`, and explain each one's first failure.
+
+    `task` is "highway", "farm", a Gymnasium id, an environment, or a function that makes one.
+    `agent` is a function from observation to action, a Stable-Baselines3 model, or what
+    `load_agent` takes. `failure` is a named one, or a function from a `Step` to a truth value.
+    With `out`, the explanations and a stimulus set are written there, unless `render` is False.
+    Further arguments are those of `ActerSettings`, such as `horizon` or `options`.
+    """
+    if episodes < 1 or seed < 0:
+        raise ExplainerError("`episodes` must be 1 or more, and `seed` 0 or more.")
+    if render and out is None:
+        raise ExplainerError("Clips need somewhere to go: give `out`.")
+    ready, actor = prepare(task, agent, env_config, failure)
+    run = ActerRun(ready, actor, acter_settings(ready, settings), range(seed, seed + episodes))
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch if out is None else out)
+        summary = run.write(folder, render=out is not None and render is not False, workers=workers)
+        if not summary.failures:
+            warnings.warn(never_failed(ready, episodes), stacklevel=2)
+        return list(read_explanations(folder))
+
+
+def prepare(
+    source: Any, agent: Any, env_config: Mapping[str, Any] | None, failure: FailureSpec | None
+) -> tuple[Task, Agent]:
+    """A stored agent brings its task and its configuration, which `env_config` amends."""
+    if isinstance(agent, str | Path):
+        agent = load_agent(agent)
+    if not isinstance(agent, NetworkAgent):
+        return make_task(source, env_config, failure), _as_function(agent)
+    source = source or agent.task or "highway"
+    stored = agent.env_config if agent.task == source else {}
+    task = make_task(source, {**stored, **(env_config or {})}, failure)
+    check_fits(agent, task)
+    return task, agent
+
+
+def acter_settings(task: Task, given: Mapping[str, Any]) -> ActerSettings:
+    return checked(ActerSettings, {**task.defaults, **given})
+
+
+def never_failed(task: Task, episodes: int) -> str:
+    return (
+        f"The agent never failed ({task.rule.name}) in {episodes:,} episodes, so there is nothing "
+        "to explain. Play more episodes, or define failure more strictly."
+    )
+
+
+def _as_function(agent: Any) -> Agent:
+    if hasattr(agent, "predict"):
+        return lambda observation: agent.predict(observation, deterministic=True)[0]
+    if not callable(agent):
+        raise ExplainerError(f"An agent is a function from observation to action, not {agent!r}.")
+    return agent

@@ -1,0 +1,105 @@
+"""Footage of any environment, from the pictures that it renders itself."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from explainers.errors import ExplainerError
+from explainers.rendering import pen
+from explainers.rendering.footage import WIDE_SCENE, Footage
+from explainers.tasks.actions import Actions
+from explainers.tasks.general import roads
+from explainers.tasks.general.task import GeneralTask
+from explainers.tasks.protocol import Moment, Task
+
+MAX_NUMBERS_READ_OUT = 12
+
+
+def film_frames(
+    task: GeneralTask, seed: int, prefix: Actions, sequences: Sequence[Actions]
+) -> list[Footage]:
+    """Each is played from the seed, because an environment that has drawn cannot be copied."""
+    return [FrameFootage(task, seed, prefix, actions) for actions in sequences]
+
+
+class FrameFootage:
+    scene_size = WIDE_SCENE
+
+    def __init__(self, task: GeneralTask, seed: int, prefix: Actions, actions: Actions) -> None:
+        self.setting = f"The environment {task.name}, as it draws itself."
+        self.judge: Task = task
+        env = task.source.build_for_pictures()
+        *_, start = task.play_straight(env, seed, prefix)
+        self._shots: list[list[Image.Image]] = [[_picture(env)]]
+        if np.ptp(np.asarray(env.render())) == 0:
+            raise ExplainerError(f"{task.name} renders only blank pictures. Use --no-render.")
+        between = _watch_physics(env) if roads.is_road(env) else []
+        self._moments = [start]
+        for moment in task.carry_on(env, start, actions):
+            self._moments.append(moment)
+            self._shots.append([*between[:-1], _picture(env)])
+            between.clear()
+        self.steps = len(self._moments) - 1
+        self.length = float(self.steps)
+        if task.source.is_by_id:
+            env.close()
+        self.end = _restorable(task, seed, prefix + actions[: self.steps], self._moments[-1])
+
+    def scene(self, time: float) -> Image.Image:
+        """Between two of the environment's pictures, one fades into the next."""
+        if time >= self.length:
+            return self._shots[-1][-1]
+        step = int(time)
+        pictures = [self._shots[step][-1], *self._shots[step + 1]]
+        index, share = divmod((time - step) * (len(pictures) - 1), 1)
+        return Image.blend(pictures[int(index)], pictures[int(index) + 1], share)
+
+    def gauge(self, time: float) -> str:
+        return f"Step {self._at(time).number}"
+
+    def describe(self, time: float) -> str:
+        moment = self._at(time)
+        words = f"After step {moment.number}, with a reward of {moment.reward:.3g}"
+        with suppress(TypeError, ValueError):
+            numbers = np.asarray(moment.observation, dtype=float).ravel()
+            if len(numbers) <= MAX_NUMBERS_READ_OUT:
+                words += ", the agent observes " + ", ".join(f"{n:.3g}" for n in numbers)
+        return f"{words}."
+
+    def is_plain_to_see(self, since: float) -> bool:
+        return True
+
+    def _at(self, time: float) -> Moment:
+        return self._moments[min(int(time), self.steps)]
+
+
+def _picture(env: Any) -> Image.Image:
+    picture = Image.fromarray(np.asarray(env.render(), dtype=np.uint8)).convert("RGB")
+    inner = (WIDE_SCENE[0] - 2, WIDE_SCENE[1] - 2)
+    fitted = ImageOps.pad(picture, inner, Image.Resampling.LANCZOS, pen.PALE)
+    return ImageOps.expand(fitted, 1, pen.MUTED)
+
+
+def _watch_physics(env: Any) -> list[Image.Image]:
+    """A list that fills with a picture of each physics step, which a road would not show."""
+    road, pictures = env.unwrapped.road, []
+    physics_step = road.step
+
+    def step_and_draw(dt_s: float) -> None:
+        physics_step(dt_s)
+        pictures.append(_picture(env))
+
+    road.step = step_and_draw
+    return pictures
+
+
+def _restorable(task: GeneralTask, seed: int, actions: Actions, filmed: Moment) -> Moment:
+    """The moment that was filmed, in a form that can be branched."""
+    moment = task.start(seed)
+    for action in actions:
+        moment = task.after(moment, action)
+    task.check_alike(seed, moment, filmed)
+    return moment

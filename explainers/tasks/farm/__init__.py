@@ -1,0 +1,1 @@
+"""Farm: water a tomato plant, a day at a time, and harvest it."""

@@ -1,0 +1,43 @@
+"""What highway-env's roads need beyond the general route: their drivers, and facts to judge by."""
+
+import math
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from explainers.tasks.highway.drivers import draw_drivers
+
+
+def is_road(env: Any) -> bool:
+    return hasattr(env.unwrapped, "road") and hasattr(env.unwrapped, "vehicle")
+
+
+def driving_facts(env: Any) -> dict[str, Any]:
+    ego, road = env.unwrapped.vehicle, env.unwrapped.road
+    leader, _ = road.neighbour_vehicles(ego)
+    gap_m = math.inf if leader is None else ego.lane_distance_to(leader) - ego.LENGTH
+    lanes = len(road.network.all_side_lanes(ego.lane_index))
+    return {
+        "time_gap_s": gap_m / max(ego.speed, 0.01),
+        "lanes_to_the_right": int(lanes - 1 - ego.lane_index[2]),
+    }
+
+
+def resample_drivers(env: Any, rng: np.random.Generator) -> None:
+    road = env.unwrapped.road
+    road.np_random = env.unwrapped.np_random
+    others = [car for car in road.vehicles if hasattr(car, "timer")]
+    for car, exponent, change_mps, timer_s in zip(
+        others, *draw_drivers(len(others), rng), strict=True
+    ):
+        car.DELTA, car.timer = exponent, timer_s
+        car.target_speed += change_mps
+
+
+def ego_fingerprint(env: Any) -> Hashable | None:
+    """The others only react to the ego, so two actions that leave it alike have done the same."""
+    ego = env.unwrapped.vehicle
+    if not hasattr(ego, "target_lane_index") or len(env.unwrapped.controlled_vehicles) > 1:
+        return None
+    return (*ego.position, ego.heading, ego.speed, ego.target_lane_index, ego.target_speed)

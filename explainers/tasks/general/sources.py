@@ -1,0 +1,89 @@
+"""Build the user's environment, from an id, an instance or a function."""
+
+import copy
+import json
+import os
+from typing import Any
+
+import gymnasium
+
+from explainers.errors import ExplainerError
+from explainers.tasks import TASKS
+
+
+class Source:
+    def __init__(self, source: Any, env_config: dict[str, Any]) -> None:
+        self._source = source
+        self.kwargs = dict(env_config)
+        if isinstance(source, str):
+            self.env_id = source
+            if _is_a_road(source):
+                self.kwargs = {"config": env_config}
+            return
+        if env_config:
+            raise ExplainerError("`env_config` goes with an id. Configure your environment itself.")
+        env = self.build()
+        self.env_id = env.spec.id if env.spec else type(env.unwrapped).__name__
+        self.kwargs = _plain(env.spec.kwargs) if env.spec else {}
+
+    @property
+    def is_by_id(self) -> bool:
+        return isinstance(self._source, str)
+
+    def build(self, **extra: Any) -> Any:
+        """A fresh environment; but an instance that was given is all that there is."""
+        if isinstance(self._source, gymnasium.Env):
+            return self._source
+        if isinstance(self._source, str):
+            return _make(self._source, copy.deepcopy(self.kwargs) | extra)
+        env = self._source() if callable(self._source) else None
+        if not isinstance(env, gymnasium.Env):
+            raise ExplainerError(
+                "A task is a name, a Gymnasium id, an environment or a function that returns one, "
+                f"not {self._source!r}."
+            )
+        return env
+
+    def build_for_pictures(self) -> Any:
+        if os.environ.get("SDL_VIDEODRIVER", "dummy") == "dummy":
+            os.environ["SDL_VIDEODRIVER"] = "offscreen"  # With "dummy", highway-env draws black.
+        os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
+        modes = self.build().metadata.get("render_modes", [])
+        env = self.build(render_mode="rgb_array") if "rgb_array" in modes else None
+        if env is None or env.render_mode != "rgb_array":
+            raise ExplainerError(
+                f"{self.env_id} gives no pictures, so no clips can be made. It needs "
+                "render_mode='rgb_array'; or turn rendering off (--no-render)."
+            )
+        return env
+
+
+def _is_a_road(env_id: str) -> bool:
+    spec = _registered(env_id)
+    return spec is not None and str(spec.entry_point).startswith("highway_env.")
+
+
+def _registered(env_id: str) -> Any:
+    if env_id not in gymnasium.registry:
+        import highway_env  # noqa: F401  Importing it registers its roads.
+    return gymnasium.registry.get(env_id)
+
+
+def _make(env_id: str, kwargs: dict[str, Any]) -> Any:
+    _registered(env_id)
+    try:
+        return gymnasium.make(env_id, disable_env_checker=True, **kwargs)
+    except gymnasium.error.UnregisteredEnv as error:
+        raise ExplainerError(
+            f"There is no task {env_id!r}: give {', '.join(TASKS)} or a Gymnasium id. {error}"
+        ) from error
+    except Exception as error:  # Environments seldom check their settings, so anything goes.
+        raise ExplainerError(
+            f"{env_id} cannot be built: {type(error).__name__}: {error}"
+        ) from error
+
+
+def _plain(kwargs: dict[str, Any]) -> dict[str, Any]:
+    return json.loads(
+        json.dumps({k: v for k, v in kwargs.items() if k != "render_mode"}, default=str)
+    )

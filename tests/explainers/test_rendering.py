@@ -1,0 +1,151 @@
+import json
+from dataclasses import replace
+
+import av
+import gymnasium
+import imageio.v3 as iio
+import numpy as np
+import pytest
+
+from explainers import ExplainerError, explain
+from explainers.rendering import clip, stills
+from explainers.rendering.scenario import render_scenario, tell
+from explainers.sequences.acter import explain_failure
+from explainers.sequences.branches import tree
+from explainers.sequences.failures import edited
+from explainers.sequences.settings import ActerSettings
+from studyplatform.stimuli.manifest import Manifest
+
+
+def stories_of(task, explanation):
+    return tell(task, explanation, tree(task, explanation.as_failure().start(task)))
+
+
+def everything_in(story):
+    plan = clip.cues(story)
+    pictures = [(picture.tobytes(), count) for picture, count in clip.frames(story, plan[::12])]
+    return pictures, stills.filmstrip(story).tobytes(), stills.narration(story), clip.marks_ms(plan)
+
+
+@pytest.fixture(scope="module")
+def explanations(highway, crashes):
+    options = ActerSettings(baselines=["all"], options=6)
+    return [explain_failure(*highway, failure, options) for failure in crashes]
+
+
+def test_only_the_counterfactual_role_depends_on_the_replacement(highway, explanations):
+    def twins(one):
+        by_step = {}
+        for fix in one.counterfactuals:
+            changed = tuple(np.flatnonzero(np.not_equal(fix.actions, one.factual)))
+            by_step.setdefault(changed, []).append(
+                replace(one, counterfactuals=(fix,), baselines={})
+            )
+        return next((same[:2] for same in by_step.values() if len(same) > 1), None)
+
+    first, second = (
+        stories_of(highway[0], one) for one in next(filter(None, map(twins, explanations)))
+    )
+    for role in ("plain", "non_actionable", "counterfactual"):
+        is_same = everything_in(first[role]) == everything_in(second[role])
+        assert is_same == (role != "counterfactual")
+
+
+def test_the_plain_role_does_not_depend_on_the_step_at_fault(highway, explanations):
+    def steps(one):
+        return {tuple(np.not_equal(fix.actions, one.factual)): fix for fix in one.counterfactuals}
+
+    one = next(one for one in explanations if len(steps(one)) > 1)
+    first, second = (
+        stories_of(highway[0], replace(one, counterfactuals=(fix,), baselines={}))
+        for fix in list(steps(one).values())[:2]
+    )
+    assert everything_in(first["plain"]) == everything_in(second["plain"])
+    assert everything_in(first["non_actionable"]) != everything_in(second["non_actionable"])
+
+
+def test_each_baseline_is_a_role_of_the_same_length_that_claims_only_what_it_found(
+    highway, explanations
+):
+    def kinds(one):
+        return {(b.step is not None, bool(b.counterfactuals)) for b in one.baselines.values()}
+
+    one = next(e for e in explanations if len(kinds(e)) == 3 and e.counterfactuals[0].sparsity == 1)
+    stories = stories_of(highway[0], one)
+    for role, baseline in one.baselines.items():
+        assert len(clip.cues(stories[role])) == len(clip.cues(stories["counterfactual"]))
+        assert ("avoided" in stills.narration(stories[role])) == bool(baseline.counterfactuals)
+        assert list(stories[role].callouts) == ([baseline.step - 1] if baseline.step else [])
+
+
+def test_a_sequence_that_highway_env_does_not_confirm_is_never_rendered(
+    highway, explanations, tmp_path
+):
+    one = replace(explanations[0], baselines={})
+    fix = one.counterfactuals[0]
+    no_fix = replace(fix, actions=edited(one.factual, 4, (one.factual[4] + 1) % 5))
+    for wrong, problem in [
+        (replace(one, counterfactuals=(no_fix,)), "the counterfactual fails"),
+        (replace(one, episode_seed=0), "does not fail on its last action"),
+    ]:
+        with pytest.raises(ExplainerError, match=problem):
+            render_scenario(highway[0], wrong, "wrong", tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("task", "agent", "options", "is_deterministic"),
+    [
+        ("CartPole-v1", lambda seen: int(seen[2] > 0), {}, True),
+        ("FrozenLake-v1", lambda seen: (1, 2)[seen % 2], {"horizon": 3}, False),
+        (
+            "Pendulum-v1",
+            lambda seen: [0.0],
+            {"failure": "low_reward:below=-9.5,after=12", "seed": 4},
+            True,
+        ),
+        ("roundabout-v1", lambda seen: 3, {"horizon": 2, "worlds": 1, "lookahead": 0}, False),
+        ("farm", lambda seen: 9, {"generations": 2, "worlds": 3}, False),
+    ],
+)
+def test_any_environment_gets_clips_that_show_something(
+    tmp_path, monkeypatch, task, agent, options, is_deterministic
+):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")  # With which highway-env would draw black.
+    [one] = explain(task, agent, episodes=1, out=tmp_path, **options)
+    assert (one.counterfactuals[0].certainty == "deterministic") == is_deterministic
+    [scenario] = Manifest(**json.loads((tmp_path / "stimuli/manifest.json").read_text())).scenarios
+    assert set(scenario.media) == {"plain", "non_actionable", "counterfactual"}
+    frames = iio.imread(tmp_path / "stimuli" / scenario.media["counterfactual"].video).astype(int)
+    left, right = frames[:, 54:282, 8:352], frames[:, 54:282, 368:712]
+    assert left[0].std() > 10
+    assert np.abs(left[0] - right[0]).max() < 90  # The same start, but for compression.
+    assert np.abs(left[-1] - right[-1]).max() > 90
+
+
+def test_an_environment_without_pictures_is_refused_before_the_search(tmp_path):
+    with pytest.raises(ExplainerError, match="gives no pictures"):
+        explain(gymnasium.make("CartPole-v1"), lambda seen: 0, out=tmp_path)
+    with pytest.raises(ExplainerError, match="can show 10 decisions"):
+        explain("CartPole-v1", lambda seen: 0, out=tmp_path, horizon=12)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_demos_clips_are_smooth_and_fit_for_browsers(demo_data):
+    folder = demo_data / "explanations/acter-highway/stimuli"
+    for scenario in json.loads((folder / "manifest.json").read_text())["scenarios"]:
+        counts = {}
+        for role, media in scenario["media"].items():
+            content = (folder / media["video"]).read_bytes()
+            assert content.index(b"moov") < content.index(b"mdat")
+            with av.open(folder / media["video"]) as file:
+                stream = file.streams.video[0]
+                codec = stream.codec_context
+                assert (codec.name, codec.pix_fmt, stream.average_rate) == ("h264", "yuv420p", 20)
+                counts[role] = stream.frames
+            assert (folder / media["filmstrip"]).exists()
+            assert media["text"].count("Decision 5:") == 1 + (role == "counterfactual")
+        assert counts["counterfactual"] == counts["non_actionable"]
+
+    moving = iio.imread(folder / "training-01/plain.mp4")[21:50, 52:628, 186:342].astype(int)
+    assert np.abs(np.diff(moving, axis=0)).max(axis=(1, 2, 3)).min() > 60
