@@ -57,11 +57,12 @@ class Explanation:
 
     def __str__(self) -> str:
         at = f"Episode {self.episode_seed} fails at step {len(self.prefix) + len(self.factual)}."
+        last = f"its last {len(self.factual)} decisions"
         if not self.counterfactuals:
             verdict = "No change avoids it" if self.unavoidable else "No change was found"
-            return f"{at} {verdict} within the last {len(self.factual)} decisions."
+            return f"{at} {verdict} within {last}."
         options = "".join(f"\n  {fix.summary}" for fix in self.counterfactuals)
-        return f"{at} Any of these changes to its last {len(self.factual)} decisions avoids it:{options}"
+        return f"{at} Any of these changes to {last} avoids it:{options}"
 
     def as_failure(self) -> Failure:
         return Failure(self.episode_seed, self.prefix, self.factual)
