@@ -1,7 +1,6 @@
 """From an agent to `explanations.jsonl` and a stimulus set, in one folder."""
 
 import json
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import partial
@@ -11,7 +10,7 @@ from typing import Any
 from explainers.agents import Agent
 from explainers.errors import ExplainerError
 from explainers.files import replacing, write_json
-from explainers.provenance import claim_folder, provenance
+from explainers.provenance import RECORD, claim_folder, provenance, release_folder
 from explainers.rendering.scenario import check_can_render, is_plain_to_see, render_scenario
 from explainers.sequences.acter import check_settings, explain_failure
 from explainers.sequences.explanation import Explanation
@@ -57,7 +56,14 @@ class ActerRun:
         record = self._record()
         claim_folder(out, record, outputs=(EXPLANATIONS, STIMULI))
         units = Units(out / UNITS, workers, progress)
-        failures = self._failures(units)
+        try:
+            failures = self._failures(units)
+        except ExplainerError:
+            units.clear()
+            release_folder(out)
+            raise
+        if not failures:
+            release_folder(out)
         work = {f"search-{name}": partial(self._explain, one) for name, one in failures.items()}
         fixed_seeds = _write_lines(out / EXPLANATIONS, units.run("Searching", work))
         shown = [
@@ -65,12 +71,13 @@ class ActerRun:
         ]
         if shown:
             self._write_stimuli(out / STIMULI, units, shown, record)
-        shutil.rmtree(out / UNITS, ignore_errors=True)
+        units.clear()
         return Summary(len(self.episodes), len(failures), len(fixed_seeds), len(shown))
 
     def is_finished_in(self, out: Path) -> bool:
+        was_claimed = (out / RECORD).exists()
         claim_folder(out, self._record(), outputs=(EXPLANATIONS, STIMULI))
-        return (out / EXPLANATIONS).exists() and not (out / UNITS).exists()
+        return was_claimed and (out / EXPLANATIONS).exists() and not (out / UNITS).exists()
 
     def _check(self, render: bool) -> None:
         check_settings(self.task, self.agent, self.settings)

@@ -9,6 +9,7 @@ from typing import Any
 from explainers.acter_run import ActerRun, read_explanations
 from explainers.agents import Agent
 from explainers.agents.network import NetworkAgent
+from explainers.agents.sb3 import from_model
 from explainers.agents.storage import check_fits, load_agent
 from explainers.errors import ExplainerError
 from explainers.sequences.explanation import Explanation
@@ -16,6 +17,7 @@ from explainers.sequences.settings import ActerSettings
 from explainers.settings import checked
 from explainers.tasks import make_task
 from explainers.tasks.failure_rules import FailureSpec
+from explainers.tasks.highway.config import ENV_ID as HIGHWAY_ID
 from explainers.tasks.protocol import Task
 
 
@@ -45,6 +47,8 @@ def explain(
     if render and out is None:
         raise ExplainerError("Clips need somewhere to go: give `out`.")
     ready, actor = prepare(task, agent, env_config, failure)
+    if ready.notice:
+        warnings.warn(ready.notice, stacklevel=2)
     run = ActerRun(ready, actor, acter_settings(ready, settings), range(seed, seed + episodes))
     with TemporaryDirectory() as scratch:
         folder = Path(scratch if out is None else out)
@@ -60,10 +64,15 @@ def prepare(
     """A stored agent brings its task and its configuration, which `env_config` amends."""
     if isinstance(agent, str | Path):
         agent = load_agent(agent)
+    elif hasattr(agent, "predict") and hasattr(agent, "policy"):
+        agent = from_model(agent)
+    if not callable(agent):
+        raise ExplainerError(f"An agent is a function from observation to action, not {agent!r}.")
     if not isinstance(agent, NetworkAgent):
-        return make_task(source, env_config, failure), _as_function(agent)
+        return make_task(source, env_config, failure), agent
     source = source or agent.task or "highway"
-    stored = agent.env_config if agent.task == source else {}
+    is_its_own = (agent.task, source) in ((source, source), ("highway", HIGHWAY_ID))
+    stored = agent.env_config if is_its_own else {}
     task = make_task(source, {**stored, **(env_config or {})}, failure)
     check_fits(agent, task)
     return task, agent
@@ -78,11 +87,3 @@ def never_failed(task: Task, episodes: int) -> str:
         f"The agent never failed ({task.rule.name}) in {episodes:,} episodes, so there is nothing "
         "to explain. Play more episodes, or define failure more strictly."
     )
-
-
-def _as_function(agent: Any) -> Agent:
-    if hasattr(agent, "predict"):
-        return lambda observation: agent.predict(observation, deterministic=True)[0]
-    if not callable(agent):
-        raise ExplainerError(f"An agent is a function from observation to action, not {agent!r}.")
-    return agent

@@ -31,6 +31,15 @@ def write_json(path: Path, content: Any) -> None:
         partial.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
 
 
+def as_json(value: Any) -> Any:
+    """As it would read back from a file: arrays and tuples become lists, and the rest text."""
+
+    def plain(other: Any) -> Any:
+        return other.tolist() if hasattr(other, "tolist") else str(other)
+
+    return json.loads(json.dumps(value, default=plain))
+
+
 def read_config(path: Path) -> dict[str, Any]:
     """A mapping of settings, saved as JSON or YAML."""
     try:

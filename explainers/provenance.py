@@ -2,7 +2,6 @@
 
 import hashlib
 import inspect
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 from importlib.metadata import version
@@ -14,7 +13,7 @@ import cloudpickle
 from explainers.agents import Agent
 from explainers.agents.network import NetworkAgent
 from explainers.errors import ExplainerError
-from explainers.files import read_config, write_json
+from explainers.files import as_json, read_config, write_json
 from explainers.tasks.protocol import Task
 
 RECORD = "run.json"
@@ -28,13 +27,14 @@ def provenance(task: Task, agent: Agent, **details: Any) -> dict[str, Any]:
         "env_id": task.env_id,
         "env_kwargs": task.env_kwargs,
         "engine": task.engine,
+        "environment": task.signature,
         "failure": _identity(task.rule.test)
         if inspect.isfunction(task.rule.test)
         else task.rule.name,
         "agent": _identity(agent),
         "versions": {name: version(name) for name in LIBRARIES},
     }
-    return json.loads(json.dumps(record))
+    return as_json(record)
 
 
 def claim_folder(out: Path, record: dict[str, Any], outputs: Iterable[str]) -> None:
@@ -46,9 +46,14 @@ def claim_folder(out: Path, record: dict[str, Any], outputs: Iterable[str]) -> N
                 f"{out} holds a run with other {' and '.join(differing)}. "
                 "Choose another folder, or delete that one."
             )
-    elif any((out / name).exists() for name in outputs):
+    elif any((out / name).exists() and (out / name).stat().st_size for name in outputs):
         raise ExplainerError(f"{out} already holds explanations. Choose another folder.")
     write_json(out / RECORD, record)
+
+
+def release_folder(out: Path) -> None:
+    """For a run that found nothing, so that the next try may have other settings."""
+    (out / RECORD).unlink(missing_ok=True)
 
 
 def _identity(function: Any) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Long work, cut into units that run side by side and are not done twice."""
 
 import json
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,9 @@ class Units:
 
     def path(self, name: str) -> Path:
         return self._folder / f"{name}.json"
+
+    def clear(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def run(self, description: str, work: Mapping[str, Callable[[], Any]]) -> Iterator[Any]:
         """The results in the order of `work`, read back one at a time."""

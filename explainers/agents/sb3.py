@@ -10,11 +10,13 @@ import json
 import re
 import zipfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from explainers.agents import Agent
 from explainers.agents.network import Head, Layer, NetworkAgent
-from explainers.agents.spaces import Space
+from explainers.agents.spaces import Space, space_of
 from explainers.errors import ExplainerError
 
 MAX_MEMBER_BYTES = 500_000_000
@@ -53,9 +55,29 @@ def read_sb3_zip(path: Path) -> NetworkAgent:
             f"{path} is damaged, or is not a Stable-Baselines3 agent "
             f"({type(error).__name__}: {reason})."
         ) from error
-    if "FlattenExtractor" not in str(options.get("features_extractor_class", "FlattenExtractor")):
-        raise ExplainerError(f"{path} has its own feature extractor. {AS_A_FUNCTION}")
     return agent_from_weights(path.stem, weights, observations, actions, options)
+
+
+def from_model(model: Any) -> Agent:
+    """A model in memory. One that is not a plain network is asked through its own `predict`."""
+    normalizer = model.get_vec_normalize_env()
+    if normalizer is None:
+        with suppress(ExplainerError):
+            spaces = (
+                space_of(model.observation_space),
+                space_of(model.action_space, with_bounds=True),
+            )
+            weights, name = model.policy.state_dict(), type(model).__name__
+            return agent_from_weights(name, weights, *spaces, model.policy_kwargs)
+
+    def predict(observation: Any) -> Any:
+        seen = normalizer.normalize_obs(observation) if normalizer else observation
+        try:
+            return model.predict(seen, deterministic=True)[0]
+        except ValueError as error:
+            raise ExplainerError(f"The model does not fit this environment: {error}") from error
+
+    return predict
 
 
 def agent_from_weights(
@@ -68,7 +90,13 @@ def agent_from_weights(
     """`weights` is a policy's `state_dict`."""
     policy = next((policy for policy in POLICIES if policy[0] in weights), None)
     is_plain = not any("features_extractor" in key or "lstm" in key for key in weights)
-    if policy is None or not is_plain or len(observations.shape) > 2:
+    extractor = str(policy_kwargs.get("features_extractor_class", "FlattenExtractor"))
+    if (
+        policy is None
+        or not is_plain
+        or "FlattenExtractor" not in extractor
+        or len(observations.shape) > 2
+    ):
         raise ExplainerError(
             f"{name} is not a plain MlpPolicy of DQN, PPO, A2C, SAC, TD3 or DDPG. {AS_A_FUNCTION}"
         )

@@ -1,5 +1,6 @@
 """Farm footage: a decision is a day."""
 
+import math
 from collections.abc import Sequence
 from functools import reduce
 
@@ -8,7 +9,7 @@ from PIL import Image
 from explainers.rendering.footage import WIDE_SCENE, Footage
 from explainers.rendering.plot import condition, draw_plot
 from explainers.tasks.actions import Actions
-from explainers.tasks.farm.plant import WATERLOGGED_L, WILTING_L, Plot
+from explainers.tasks.farm.plant import HARVEST, WATERLOGGED_L, WILTING_L, Plot
 from explainers.tasks.farm.task import Farm
 from explainers.tasks.protocol import Moment, Task
 
@@ -36,7 +37,11 @@ class FarmFootage:
         self.end, self.steps = moments[-1], len(moments) - 1
         self.length = float(self.steps)
         self._plots: list[Plot] = [moment.state for moment in moments]
-        self._litres = [task.watering.litres(action) or 0.0 for action in actions]
+        self.notes = {
+            step: "not ripe"
+            for step, (action, plot) in enumerate(zip(actions, self._plots[1:], strict=False))
+            if task.watering.litres(action) is HARVEST and not plot.harvested
+        }
 
     def scene(self, time: float) -> Image.Image:
         plot = self._at(time)
@@ -48,10 +53,10 @@ class FarmFootage:
             soil_l=plot.soil_l + share * (later.soil_l - plot.soil_l),
             sickness=plot.sickness + share * (later.sickness - plot.sickness),
         )
-        return draw_plot(between, later.season[later.day], self._litres[step], share)
+        return draw_plot(between, later.season[later.day], later.watered_l, share)
 
     def gauge(self, time: float) -> str:
-        return f"Day {self._at(time).day}"
+        return f"Day {self._at(math.ceil(time)).day}"  # A decision's water falls on the next day.
 
     def describe(self, time: float) -> str:
         plot = self._at(time)

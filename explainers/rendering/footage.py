@@ -31,6 +31,8 @@ class Footage(Protocol):
     steps: int
     """How many of the actions were played before the episode failed or ended."""
     length: float
+    notes: dict[int, str]
+    """A word or two on a decision that did not do what its name says, by its index."""
 
     def scene(self, time: float) -> Image.Image:
         """After `length` it stays as it was then."""

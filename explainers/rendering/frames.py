@@ -31,6 +31,7 @@ class FrameFootage:
     def __init__(self, task: GeneralTask, seed: int, prefix: Actions, actions: Actions) -> None:
         self.setting = f"The environment {task.name}, as it draws itself."
         self.judge: Task = task
+        self.notes: dict[int, str] = {}
         env = task.source.build_for_pictures()
         *_, start = task.play_straight(env, seed, prefix)
         self._shots: list[list[Image.Image]] = [[_picture(env)]]

@@ -38,6 +38,7 @@ class HighwayFootage:
         times = np.arange(len(poses)) / recording.ticks_per_decision
         self.judge, self.end, self.steps = judge, recording.end, recording.steps
         self.length = float(times[-1])
+        self.notes: dict[int, str] = {}
         self._lanes = recording.lanes
         # A finer physics step would change the outcome, so frames between steps are interpolated.
         self._path = PchipInterpolator([*times, self.length + 1], [*poses, poses[-1]])

@@ -57,9 +57,11 @@ def condition(plot: Plot) -> str:
         return f"dead: {plot.cause_of_death}"
     if plot.harvested:
         return "harvested"
-    if plot.stage == plant.RIPE and plot.ripe_days:
+    if plot.sickness > 0.1:
+        return f"{plant.STAGES[plot.stage]}, sick"
+    if plot.ripe_days:
         return f"ripe for {plot.ripe_days} day{'s' * (plot.ripe_days > 1)}"
-    return plant.STAGES[plot.stage] + (", sick" if plot.sickness > 0.1 else "")
+    return plant.STAGES[plot.stage]
 
 
 def _weather(canvas: _Canvas, weather: Day, phase: float) -> None:

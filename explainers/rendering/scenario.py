@@ -14,6 +14,7 @@ from explainers.rendering.video import write_video
 from explainers.sequences.answer_keys import answer_key
 from explainers.sequences.branches import Branch, tree, without_effect
 from explainers.sequences.explanation import Explanation
+from explainers.sequences.failures import edited
 from explainers.sequences.selection import Candidate
 from explainers.tasks.actions import Actions
 from explainers.tasks.protocol import Task
@@ -44,6 +45,9 @@ def render_scenario(
     root = tree(task, explanation.as_failure().start(task))
     stories = tell(task, explanation, root)
     key = answer_key(root, factual, explanation.lookahead)
+    shown = explanation.counterfactuals[0].actions
+    if key and shown not in (edited(factual, key.step, action) for action in key.actions):
+        key = None  # The one fix was locked or forbidden, and the clips tell of another.
     decisions = stories["plain"].takes[0].decisions
     listed = space.all or dict.fromkeys(factual)
     return {
@@ -73,7 +77,7 @@ def tell(task: Task, explanation: Explanation, root: Branch) -> dict[str, Story]
     takes = {}
     for actions, footage in zip(sequences, filmed, strict=True):
         _confirm(explanation, actions, footage)
-        takes[actions] = Take(footage, _decisions(task, root, actions, footage.steps))
+        takes[actions] = Take(footage, _decisions(task, root, actions, footage))
 
     def faults(role: str) -> list[int]:
         return [step for step, action in enumerate(fixes[role]) if action != factual[step]]
@@ -105,10 +109,14 @@ def _confirm(explanation: Explanation, actions: Actions, footage: Footage) -> No
     )
 
 
-def _decisions(task: Task, root: Branch, actions: Actions, played: int) -> tuple[Decision, ...]:
-    notes = ["no effect" if is_idle else "" for is_idle in without_effect(root, actions[:played])]
-    made = (Decision(task.actions.label(a), note) for a, note in zip(actions, notes, strict=False))
-    return (*made, *[Decision("Not needed")] * (len(actions) - played))
+def _decisions(
+    task: Task, root: Branch, actions: Actions, footage: Footage
+) -> tuple[Decision, ...]:
+    played = actions[: footage.steps]
+    notes = {step: "no effect" for step, idle in enumerate(without_effect(root, played)) if idle}
+    notes |= footage.notes
+    made = (Decision(task.actions.label(a), notes.get(step, "")) for step, a in enumerate(played))
+    return (*made, *[Decision("Not needed")] * (len(actions) - len(played)))
 
 
 def _write(told: Story, folder: Path, stem: str) -> dict[str, Any]:

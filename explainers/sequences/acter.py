@@ -73,6 +73,8 @@ def explain_failure(
         counterfactuals=reporter.describe(_offered(judge, found, settings.options), found.front),
         search=found.search,
         lookahead=settings.lookahead,
+        locked=tuple(sorted(set(settings.lock))),
+        forbidden=tuple(find_action(task.actions, name) for name in settings.forbid),
         front_size=len(found.front),
         last_avoidable_step=None if last is None else last + 1,
         unavoidable=not found.front if is_proven else None,
@@ -84,13 +86,18 @@ def make_judge(
     task: Task, failure: Failure, settings: ActerSettings, rng: np.random.Generator
 ) -> Judge:
     root = tree(task, failure.start(task))
-    missing_steps = settings.horizon - len(failure.factual)  # An early failure lacks the first.
+    end = root.follow(failure.factual)
+    if not end.moment.failed or end.depth < len(failure.factual):
+        raise ExplainerError(
+            f"Episode {failure.episode_seed} does not fail as it did when it was first played. "
+            "The environment and the failure must depend only on the seed and the actions."
+        )
     return Judge(
         root,
         failure.factual,
         properties.draw_worlds(root, settings.worlds, rng),
         settings.lookahead,
-        locked={step - 1 - missing_steps for step in settings.lock},
+        locked={step - 1 for step in settings.lock},
         forbidden={find_action(task.actions, name) for name in settings.forbid},
     )
 

@@ -25,6 +25,8 @@ class Counterfactual:
     on_front: bool
     agent_survives: bool
     """Whether the agent, taking over afterwards, avoids failure for three more steps."""
+    ends_episode: bool
+    """The episode is over by the last action. Only you can say whether that is a good end."""
     summary: str
 
 
@@ -48,6 +50,8 @@ class Explanation:
     """The front first: fewest changes, then most certain, then most recent."""
     search: Literal["exact", "nsga2"]
     lookahead: int
+    locked: tuple[int, ...]
+    forbidden: Actions
     front_size: int
     last_avoidable_step: int | None
     """From 1. After NSGA-II it is the last that was found, and a later one may exist."""
@@ -59,8 +63,9 @@ class Explanation:
         at = f"Episode {self.episode_seed} fails at step {len(self.prefix) + len(self.factual)}."
         last = f"its last {len(self.factual)} decisions"
         if not self.counterfactuals:
-            verdict = "No change avoids it" if self.unavoidable else "No change was found"
-            return f"{at} {verdict} within {last}."
+            change = "allowed change" if self.locked or self.forbidden else "change"
+            verdict = "avoids it for good" if self.unavoidable else "was found to avoid it"
+            return f"{at} No {change} to {last} {verdict}."
         options = "".join(f"\n  {fix.summary}" for fix in self.counterfactuals)
         return f"{at} Any of these changes to {last} avoids it:{options}"
 

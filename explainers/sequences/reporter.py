@@ -67,7 +67,8 @@ class Reporter:
     def _describe(self, actions: Actions, on_front: bool) -> Counterfactual:
         self.confirm(actions)
         root, label = self._judge.root, self._task.actions.label
-        effort = self._judge.effort(actions)
+        effort, end = self._judge.effort(actions), root.follow(actions)
+        ends_episode = end.moment.ended
         is_fixed = properties.goes_the_same(root, self._witnesses, actions)
         changes = (
             f"at decision {step}, “{label(new)}” instead of “{label(old)}”"
@@ -81,8 +82,9 @@ class Reporter:
             certainty="deterministic" if is_fixed else properties.certainty(self._worlds, actions),
             recency=effort.recency,
             on_front=on_front,
-            agent_survives=self._agent_survives(root.follow(actions)),
-            summary="; ".join(changes),
+            agent_survives=self._agent_survives(end),
+            ends_episode=ends_episode,
+            summary="; ".join(changes) + " (the episode then ends)" * ends_episode,
         )
 
     def _agent_survives(self, end: Branch) -> bool:

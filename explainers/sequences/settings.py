@@ -25,7 +25,7 @@ class ActerSettings(BaseModel):
         None, ge=1, le=100, description="give up to this many counterfactuals, not the whole front"
     )
     lock: tuple[PositiveInt, ...] = Field(
-        (), description="steps that must not change, from 1 to the horizon, which is the last"
+        (), description="steps that must not change, counted from 1 as in the output"
     )
     forbid: tuple[str | int, ...] = Field((), description="actions never to use as a replacement")
     baselines: tuple[Literal[Baseline, "all"], ...] = Field((), description="baselines to run too")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any
 
+from explainers.files import as_json
 from explainers.tasks.failure_rules import FailureSpec
 from explainers.tasks.protocol import Task
 
@@ -21,7 +22,7 @@ def make_task(
 
     `env_config` is the environment's own `config` if it has one, and otherwise its arguments.
     """
-    config = dict(env_config or {})
+    config = as_json(dict(env_config or {}))
     if isinstance(source, str) and source in TASKS:
         return resolve_name(TASKS[source])(config, failure)
     from explainers.tasks.general.task import GeneralTask

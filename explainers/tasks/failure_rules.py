@@ -70,12 +70,18 @@ NAMED: dict[str, tuple[Callable[..., bool], str, str | None]] = {
 }
 
 
+def is_wrecked(step: Step) -> bool:
+    return bool(step.info.get("crashed") or step.info.get("died"))
+
+
 @dataclass(frozen=True)
 class FailureRule:
     name: str
     test: Callable[[Step], bool]
     noun: str = "failure"
     needs: str | None = None
+    ruin: Callable[[Step], bool] = is_wrecked
+    """A bad end, which is no way of avoiding the failure, whatever that is."""
 
     def check_applies(self, info: dict[str, Any], task_name: str) -> None:
         if self.needs and self.needs not in info:

@@ -27,11 +27,8 @@ class Moment:
     reward: float = 0.0
     failed: bool = False
     ended: bool = False
-
-    @property
-    def is_lost(self) -> bool:
-        """Whatever the failure is, a crash or a dead plant is no way of avoiding it."""
-        return self.failed or bool(self.info.get("crashed") or self.info.get("died"))
+    is_lost: bool = False
+    """Failed, or come to another bad end."""
 
     def next(
         self, state: Any, action: Action, result: Any, rule: FailureRule, env: Any = None
@@ -43,7 +40,9 @@ class Moment:
             number, action, observation, reward, terminated, truncated, info, self.info, env
         )
         ended = bool(terminated or truncated) or number >= MAX_EPISODE_STEPS
-        return Moment(state, observation, info, number, reward, bool(rule.test(step)), ended)
+        failed = bool(rule.test(step))
+        is_lost = failed or rule.ruin(step)
+        return Moment(state, observation, info, number, reward, failed, ended, is_lost)
 
 
 class Task(Protocol):
@@ -56,6 +55,8 @@ class Task(Protocol):
     """What `gymnasium.make(env_id)` needs in order to build this environment."""
     engine: str
     """What really simulates it."""
+    signature: str
+    """Tells apart environments that the fields above describe alike; empty if they suffice."""
     notice: str
     """Something about the engine that the user should know; usually empty."""
     actions: ActionSpace
@@ -76,7 +77,7 @@ class Task(Protocol):
         """The same observation, with what the agent cannot see drawn afresh."""
 
     def fingerprint(self, moment: Moment) -> Hashable | None:
-        """Equal after two actions from one moment only if they do the same in every world.
+        """Equal after two actions from one moment only if they have done the same.
 
         None if that cannot be told.
         """

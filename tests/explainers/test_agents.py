@@ -12,6 +12,7 @@ import pytest
 import torch
 from gymnasium import spaces
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
+from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from explainers import ExplainerError, explain, load_agent
 from explainers.agents.evaluation import TEST_FIRST_SEED, evaluate
@@ -19,6 +20,7 @@ from explainers.agents.network import ACTIVATIONS
 from explainers.agents.recipes import TrainingSettings
 from explainers.agents.storage import SHIPPED, save_agent
 from explainers.agents.training import train
+from explainers.api import prepare
 from explainers.tasks import make_task
 
 
@@ -213,3 +215,23 @@ def test_a_shipped_agent_scores_what_it_says_and_beats_every_constant_action(
     assert low <= score.failure_rate <= high
     for action in task.actions.all:
         assert evaluate(task, lambda _, a=action: a, seeds[:300]).mean_return < score.mean_return
+
+
+def test_a_model_in_memory_is_explained_like_its_zip(tmp_path):
+    DQN("MlpPolicy", "CartPole-v1", seed=0, buffer_size=10).save(tmp_path / "pole.zip")
+    run = {"episodes": 1, "baselines": ["all"], "worlds": 1}
+    from_zip = explain("CartPole-v1", tmp_path / "pole.zip", **run)
+    for _ in range(2):
+        model = DQN.load(tmp_path / "pole.zip")
+        assert explain("CartPole-v1", model, out=tmp_path / "out", render=False, **run) == from_zip
+    with pytest.raises(ExplainerError, match=r"shape \(4,\).*shape \(6,\)"):
+        explain("Acrobot-v1", model, failure="termination")
+
+
+def test_a_model_under_vec_normalize_sees_normalized_observations():
+    env = VecNormalize(DummyVecEnv([lambda: gymnasium.make("Pendulum-v1")]))
+    env.obs_rms.mean[:] = 5
+    model, seen = PPO("MlpPolicy", env, seed=0), np.float32([1, 0, 2])
+    _, agent = prepare("Pendulum-v1", model, None, None)
+    assert agent(seen) == model.predict(env.normalize_obs(seen), deterministic=True)[0]
+    assert agent(seen) != model.predict(seen, deterministic=True)[0]

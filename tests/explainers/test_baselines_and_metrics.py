@@ -60,7 +60,9 @@ def test_baselines_refuse_an_agent_without_values():
 
 def test_metrics_match_a_case_worked_by_hand(highway):
     def fix(actions, sparsity, certainty, recency):
-        return Counterfactual(actions, sparsity / 5, sparsity, certainty, recency, True, True, "")
+        return Counterfactual(
+            actions, sparsity / 5, sparsity, certainty, recency, True, True, False, ""
+        )
 
     metrics = Metrics(highway[0].actions)
     metrics.add([fix((1, 1, 1, 1, 4), 1, 0.5, 0.1), fix((0, 0, 1, 1, 1), 2, "deterministic", 0.6)])

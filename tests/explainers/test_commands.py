@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from django.core.management import CommandError, call_command
 from stable_baselines3 import PPO
 
 from explainers import CompiledHighwayEnv, ExplainerError, acter_run, explain
@@ -54,6 +55,14 @@ def test_an_interrupted_run_resumes_without_redoing_a_failure(tmp_path, monkeypa
         explain(**run, out=tmp_path, worlds=5)
     assert explain(**run, out=tmp_path) == whole
     assert searched == [25, 26, 31, 33, 33, 34, 36]
+
+
+def test_a_run_that_found_nothing_leaves_its_folder_free(tmp_path):
+    with pytest.raises(CommandError, match="Play more episodes"):
+        call_command(*HIGHWAY, "--episodes=5", "--testing=10", f"--out={tmp_path}")
+    with pytest.warns(UserWarning, match="never failed"):
+        assert explain("highway", "highway-dqn", episodes=6, out=tmp_path) == []
+    assert len(explain("highway", "highway-dqn", episodes=26, out=tmp_path, render=False)) == 1
 
 
 def test_saved_work_is_not_reused_for_another_function(tmp_path):
@@ -150,7 +159,7 @@ def test_the_benchmark_sets_our_figures_beside_the_papers(studyplatform, tmp_pat
     assert (
         lasting["methods"]["acter"]["postponed"]
         == 0
-        < results["paper"]["methods"]["acter"]["postponed"]
+        < results["paper"]["methods"]["four_options"]["postponed"]
     )
     assert f"{coverage:.2f} (2.36)" in (tmp_path / "tables.md").read_text()
 

@@ -128,7 +128,7 @@ def test_it_is_a_proper_gymnasium_environment():
         ({"observation": {"type": "Kinematics", "order": "shuffled"}}, "observation.order"),
         ({"other_vehicles_type": "highway_env.vehicle.behavior.LinearVehicle"}, "other_vehicles"),
         ({"action": {"type": "DiscreteMetaAction", "lateral": False}}, "action.lateral"),
-        ({"lane_count": 4}, "lane_count"),
+        ({"observation": {"type": "Kinematics", "normalize": "false"}}, "normalize = 'false'"),
         ({"duration": 400}, "end of the road"),
     ],
 )
@@ -139,6 +139,12 @@ def test_what_is_not_covered_runs_on_highway_env_and_says_so(config, named):
     assert "highway-env itself" in task.notice
     with pytest.raises(ExplainerError, match=named):
         CompiledHighwayEnv(config)
+
+
+def test_arrays_and_tuples_in_a_configuration_are_lists():
+    action = {"type": "DiscreteMetaAction", "target_speeds": np.linspace(20, 30, 3)}
+    task = make_task("highway", {"action": action, "reward_speed_range": (20, 30)})
+    assert (task.engine, task.env_config["action"]["target_speeds"]) == ("compiled", [20, 25, 30])
 
 
 def test_a_configuration_that_nothing_can_run_is_refused():

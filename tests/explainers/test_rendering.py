@@ -149,3 +149,12 @@ def test_the_demos_clips_are_smooth_and_fit_for_browsers(demo_data):
 
     moving = iio.imread(folder / "training-01/plain.mp4")[21:50, 52:628, 186:342].astype(int)
     assert np.abs(np.diff(moving, axis=0)).max(axis=(1, 2, 3)).min() > 60
+
+
+def test_a_key_is_given_only_if_it_is_the_fix_that_the_clips_show(tmp_path):
+    def key(**limits):
+        out = tmp_path / str(len(limits))
+        explain("highway", "highway-dqn", episodes=1, seed=503, out=out, **limits)
+        return json.loads((out / "stimuli/manifest.json").read_text())["scenarios"][0]["key"]
+
+    assert (key(), key(lock=[5])) == ({"step": 5, "actions": ["left"]}, None)

@@ -1,7 +1,6 @@
 """The exact search against brute force, and what both searches promise."""
 
 import itertools
-from dataclasses import replace
 from functools import reduce
 
 import gymnasium
@@ -30,11 +29,10 @@ def brute_force(task, failure, options):
     start, factual, every = failure.start(task), failure.factual, task.actions.all
     rng = np.random.default_rng(failure.episode_seed).spawn(3)[1]
     worlds = [task.resampled(start, rng) for _ in range(options.worlds)]
-    skipped = options.horizon - len(factual)
     forbidden = [a for a in every if task.actions.key(a) in options.forbid]
     allowed = [
         [taken]
-        if step + 1 + skipped in options.lock
+        if step + 1 in options.lock
         else [a for a in every if a == taken or a not in forbidden]
         for step, taken in enumerate(factual)
     ]
@@ -44,7 +42,7 @@ def brute_force(task, failure, options):
         moments = [play(task, start, actions[:n]) for n in range(1, len(actions) + 1)]
         if task.name == "highway":
             return tuple(moment.state[0].tobytes() for moment in moments)
-        return actions[: moments[-1].number - start.number]
+        return tuple(moment.state[1:] for moment in moments)
 
     def plainness(actions):
         return [(a != f, a != task.actions.idle, a) for a, f in zip(actions, factual, strict=True)]
@@ -171,7 +169,7 @@ def test_locked_steps_and_forbidden_actions_are_respected(highway, crashes, sear
     def changes(**limits):
         options = ActerSettings(search=search, options=4, worlds=3, **limits)
         return {
-            (step + 6 - len(failure.factual), action)
+            (step + 1, action)
             for failure in crashes[:8]
             for fix in explain_failure(*highway, failure, options).counterfactuals
             for step, action in enumerate(fix.actions)
@@ -268,11 +266,36 @@ def test_a_crash_is_no_way_of_avoiding_another_failure(highway):
         assert end.info["time_gap_s"] >= 0.5
 
 
-def test_an_early_failure_keeps_the_numbering_of_locked_steps(highway, crashes):
-    failure = crashes[0]
-    short = replace(
-        failure, prefix=failure.prefix + failure.factual[:2], factual=failure.factual[2:]
+def test_an_early_failures_steps_are_locked_by_the_numbers_that_the_output_uses():
+    lake = {"task": "FrozenLake-v1", "env_config": {"is_slippery": False}, "episodes": 1}
+    [free], [locked], [stuck] = (
+        explain(agent=lambda seen: 1 if seen == 0 else 2, lock=lock, **lake)
+        for lock in ([], [2], [1, 2])
     )
-    found = explain_failure(*highway, short, ActerSettings(lock=[5], options=6))
-    assert found.counterfactuals
-    assert {fix.actions[-1] for fix in found.counterfactuals} == {short.factual[-1]}
+    assert {fix.summary[:13] for fix in free.counterfactuals} == {"at decision 2"}
+    assert {fix.summary[:13] for fix in locked.counterfactuals} == {"at decision 1"}
+    assert "No allowed change" in str(stuck)
+
+
+def test_a_hole_is_no_way_of_avoiding_another_failure():
+    found = explain(
+        "FrozenLake-v1",
+        lambda seen: 2,
+        failure=lambda s: s.observation == 3,
+        episodes=20,
+        worlds=3,
+        options=4,
+    )
+    fixes = [(one, fix) for one in found for fix in one.counterfactuals]
+    assert fixes
+    for one, fix in fixes:
+        env = gymnasium.make("FrozenLake-v1")
+        env.reset(seed=one.episode_seed)
+        assert not any(env.step(action)[2] for action in one.prefix + fix.actions)
+
+
+def test_a_harvest_with_nothing_ripe_is_never_offered_as_a_fix():
+    [flooded] = explain("farm", lambda seen: 9, episodes=1, horizon=6, options=10, worlds=2)
+    replacements = {action for fix in flooded.counterfactuals for action in fix.actions}
+    assert 0 in replacements
+    assert 10 not in replacements

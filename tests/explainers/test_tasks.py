@@ -1,5 +1,6 @@
 """What every task must do, and the general route's ways of restoring an environment."""
 
+import itertools
 import pickle
 import random
 import threading
@@ -18,6 +19,8 @@ from explainers.tasks import TASKS, make_task
 from explainers.tasks.failure_rules import read_rule
 from explainers.tasks.farm import plant
 from explainers.tasks.farm.env import FarmEnv
+
+pytestmark = pytest.mark.filterwarnings("ignore:Any termination counts")
 
 CASES = {
     **{name: (name, {}) for name in TASKS},
@@ -76,8 +79,28 @@ class Unseeded(Ledge):
 
 
 class UnseededLater(Ledge):
+    calls = itertools.count()
+
     def gust(self):
-        return random.gauss(0, 1) if self.steps > 13 else 0.0
+        return 1e-3 * (1 + next(self.calls)) if self.steps > 13 else 0.0
+
+
+class OwnGenerator(Ledge):
+    def reset(self, *, seed=None, options=None):
+        self.parts = {"weather": np.random.default_rng(seed)}
+        return super().reset(seed=seed)
+
+    def gust(self):
+        return self.parts["weather"].normal()
+
+
+class SharedGenerator(Ledge):
+    def reset(self, *, seed=None, options=None):
+        np.random.seed(seed)
+        return super().reset(seed=seed)
+
+    def gust(self):
+        return np.random.normal()
 
 
 class TwoLevers(Ledge):
@@ -158,6 +181,28 @@ def test_copying_and_replaying_give_the_same_explanations(kind, way, as_instance
     found, copied = (explain(s, lambda seen: 1, episodes=3, worlds=5) for s in (source, Ledge))
     assert [one.counterfactuals for one in found] == [one.counterfactuals for one in copied]
     assert all(isinstance(one.counterfactuals[0].certainty, float) for one in found)
+
+
+@pytest.mark.parametrize("kind", [OwnGenerator, SharedGenerator])
+def test_randomness_is_resampled_wherever_the_environment_keeps_it(kind):
+    found = explain(lambda: kind(wind=0.8), lambda seen: 1, episodes=3)
+    assert min(fix.certainty for one in found for fix in one.counterfactuals) < 0.9
+
+
+def test_a_folder_is_not_resumed_for_another_instance(tmp_path):
+    explain(Ledge(0.4), lambda seen: 1, episodes=1, out=tmp_path, render=False)
+    with pytest.raises(ExplainerError, match=r"other .*environment"):
+        explain(Ledge(0.2), lambda seen: 1, episodes=1, out=tmp_path, render=False)
+
+
+def test_a_road_given_as_an_instance_is_recorded_with_its_configuration():
+    task = make_task(gymnasium.make("highway_env:highway-fast-v0", config={"vehicles_count": 2}))
+    assert task.env_config["vehicles_count"] == task.env_kwargs["config"]["vehicles_count"] == 2
+
+
+def test_the_library_says_when_it_has_guessed_what_a_failure_is():
+    with pytest.warns(UserWarning, match="Any termination counts"):
+        explain(Ledge, lambda seen: 1, episodes=1, worlds=1)
 
 
 def test_an_environment_that_cannot_be_restored_is_refused():
@@ -291,6 +336,8 @@ def test_a_failure_is_read_however_it_is_typed():
         (("CartPole-v1", {}, "speeding"), "means nothing in CartPole"),
         (("highway", {}, "boredom"), "no failure 'boredom'"),
         (("highway", {}, "speeding:limit=fast"), "takes limit=NUMBER"),
+        (("highway", {"lane_count": 4}), "Did you mean 'lanes_count'"),
+        (("highway", {"lanes_count": "4"}), "cannot be built"),
         ((42,), "A task is a name"),
     ],
 )

@@ -54,6 +54,7 @@ class Plot(NamedTuple):
     fruit_kg: float = 0.0
     cause_of_death: str = ""
     harvested: bool = False
+    watered_l: float = 0.0
 
     @property
     def height_cm(self) -> float:
@@ -74,7 +75,7 @@ def tend(plot: Plot, litres: float | None) -> tuple[Plot, tuple[Any, ...]]:
     A harvest with nothing ripe picks nothing, and the plant gets the least water instead.
     """
     if litres is HARVEST and plot.stage == RIPE:
-        after, reward = plot._replace(harvested=True), plot.fruit_kg
+        after, reward = plot._replace(harvested=True, watered_l=0.0), plot.fruit_kg
     else:
         after = _next_day(plot, litres or MIN_WATERING_L)
         reward = 0.0 if after.cause_of_death else float(after.stage - plot.stage)
@@ -126,4 +127,5 @@ def _next_day(plot: Plot, watering_l: float) -> Plot:
         ripe_days=ripe_days,
         fruit_kg=plot.fruit_kg + (0.0 if trouble else growth_kg),
         cause_of_death=trouble if sickness >= 1 else "rotted" if rots else "",
+        watered_l=watering_l,
     )

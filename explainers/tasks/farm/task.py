@@ -16,7 +16,7 @@ from explainers.tasks.protocol import Moment
 class Farm:
     name = camera = engine = "farm"
     env_id = ENV_ID
-    notice = ""
+    notice = signature = ""
     defaults = {"horizon": 10, "population": 100, "generations": 10}  # The paper's.
 
     def __init__(self, env_config: dict[str, Any], failure: FailureSpec | None = None) -> None:
@@ -43,8 +43,9 @@ class Farm:
         season = draw_season(rng, past=plot.season[: plot.day + 1])
         return replace(moment, state=plot._replace(season=season))
 
-    def fingerprint(self, moment: Moment) -> None:
-        """Two amounts that leave the soil alike in this weather need not in another."""
+    def fingerprint(self, moment: Moment) -> float:
+        """The water given. So a harvest with nothing ripe is not a fix of its own."""
+        return moment.state.watered_l
 
     def confirm(self, seed: int, actions: Actions, reached: Moment) -> None:
         """A plot cannot be changed, so there is nothing to doubt."""

@@ -26,7 +26,6 @@ def driving_facts(env: Any) -> dict[str, Any]:
 
 def resample_drivers(env: Any, rng: np.random.Generator) -> None:
     road = env.unwrapped.road
-    road.np_random = env.unwrapped.np_random
     others = [car for car in road.vehicles if hasattr(car, "timer")]
     for car, exponent, change_mps, timer_s in zip(
         others, *draw_drivers(len(others), rng), strict=True

@@ -1,20 +1,21 @@
 """Build the user's environment, from an id, an instance or a function."""
 
 import copy
-import json
 import os
 from typing import Any
 
 import gymnasium
 
 from explainers.errors import ExplainerError
+from explainers.files import as_json
 from explainers.tasks import TASKS
+from explainers.tasks.general.roads import is_road
 
 
 class Source:
     def __init__(self, source: Any, env_config: dict[str, Any]) -> None:
         self._source = source
-        self.kwargs = dict(env_config)
+        self.config, self.kwargs = env_config, dict(env_config)
         if isinstance(source, str):
             self.env_id = source
             if _is_a_road(source):
@@ -24,7 +25,9 @@ class Source:
             raise ExplainerError("`env_config` goes with an id. Configure your environment itself.")
         env = self.build()
         self.env_id = env.spec.id if env.spec else type(env.unwrapped).__name__
-        self.kwargs = _plain(env.spec.kwargs) if env.spec else {}
+        given = env.unwrapped.config if is_road(env) else env.spec.kwargs if env.spec else {}
+        self.config = as_json({key: value for key, value in given.items() if key != "render_mode"})
+        self.kwargs = {"config": self.config} if is_road(env) else self.config
 
     @property
     def is_by_id(self) -> bool:
@@ -81,9 +84,3 @@ def _make(env_id: str, kwargs: dict[str, Any]) -> Any:
         raise ExplainerError(
             f"{env_id} cannot be built: {type(error).__name__}: {error}"
         ) from error
-
-
-def _plain(kwargs: dict[str, Any]) -> dict[str, Any]:
-    return json.loads(
-        json.dumps({k: v for k, v in kwargs.items() if k != "render_mode"}, default=str)
-    )

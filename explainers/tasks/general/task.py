@@ -6,13 +6,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import joblib
 import numpy as np
 from gymnasium.utils.env_checker import data_equivalence
 
 from explainers.errors import ExplainerError
 from explainers.tasks.actions import Action, Actions
 from explainers.tasks.failure_rules import FailureSpec, read_rule
-from explainers.tasks.general import roads
+from explainers.tasks.general import randomness, roads
 from explainers.tasks.general.snapshots import Copies, Replays, Snapshots
 from explainers.tasks.general.sources import Source
 from explainers.tasks.general.vocabulary import Known, actions_of, known_about
@@ -20,6 +21,7 @@ from explainers.tasks.protocol import Moment
 
 CHECKED_STEPS = 12
 CHECKED_EPISODES = 2
+GUESSED_FAILURE = "Any termination counts as a failure, even at a goal. Name one to change that."
 
 
 class GeneralTask:
@@ -35,13 +37,17 @@ class GeneralTask:
         """Unless `snapshots` is known to work, trial episodes find out which kind does."""
         self.source = Source(source, env_config)
         self.name = self.env_id = self.source.env_id
-        self.env_config, self.env_kwargs = env_config, self.source.kwargs
+        self.env_config, self.env_kwargs = self.source.config, self.source.kwargs
         env = self.make_env()
         known = known_about(env)
         self.actions = actions_of(env)
         self.rule = read_rule(failure or (known or Known()).failure)
+        if known and known.failure.startswith("termination"):
+            self.rule = replace(self.rule, ruin=read_rule(known.failure).test)
         self.defaults = {"horizon": (known or Known()).horizon}
-        self.notice = "" if known or failure else "Any termination counts as a failure."
+        self.notice = "" if known or failure else GUESSED_FAILURE
+        self.signature = ""
+        self._uses_shared_generators = False
         self._snapshots: Snapshots | None = None
         self._kind: type[Copies | Replays] = snapshots or Copies
         if snapshots is None:
@@ -63,7 +69,8 @@ class GeneralTask:
         return moment.next(state, action, result, self.rule, env.unwrapped)
 
     def resampled(self, moment: Moment, rng: np.random.Generator) -> Moment:
-        state, _, _ = self._apply(moment.state, partial(_resample, int(rng.integers(2**63))))
+        change = partial(_resample, int(rng.integers(2**63)), self._uses_shared_generators)
+        state, _, _ = self._apply(moment.state, change)
         return replace(moment, state=state)
 
     def fingerprint(self, moment: Moment) -> Hashable | None:
@@ -78,7 +85,7 @@ class GeneralTask:
         if not _are_alike(first, second):
             raise ExplainerError(
                 f"Episode {seed} of {self.name} goes differently when it is played again, so its "
-                "counterfactuals cannot be trusted. All randomness must come from `np_random`."
+                "counterfactuals cannot be trusted. All randomness must follow from the seed."
             )
 
     def play_straight(self, env: Any, seed: int, actions: Actions) -> Iterator[Moment]:
@@ -103,7 +110,11 @@ class GeneralTask:
         return self._snapshots.apply(state, change)
 
     def _choose_snapshots(self, env: Any) -> None:
+        before = randomness.shared_state()
         trials = [self._trial_episode(env, seed) for seed in range(CHECKED_EPISODES)]
+        self._uses_shared_generators = randomness.shared_state() != before
+        seen = [(moment.observation, moment.reward) for _, moments in trials for moment in moments]
+        self.signature = joblib.hash(seen)
         for self._kind in (Copies, Replays):
             self._snapshots = None
             try:
@@ -114,8 +125,7 @@ class GeneralTask:
                     raise
         raise ExplainerError(
             f"{self.name} cannot be restored: neither a copy nor a replay from the same seed "
-            "reproduces an episode. All of its randomness must come from `np_random`, which "
-            "`reset(seed=...)` seeds."
+            "reproduces an episode. All of its randomness must follow from `reset(seed=...)`."
         )
 
     def _trial_episode(self, env: Any, seed: int) -> tuple[Actions, list[Moment]]:
@@ -159,8 +169,8 @@ def _with_facts(info: dict[str, Any], env: Any) -> dict[str, Any]:
     return {**info, **(roads.driving_facts(env) if roads.is_road(env) else {})}
 
 
-def _resample(seed: int, env: Any) -> None:
-    env.unwrapped.np_random = np.random.default_rng([seed, 1])
+def _resample(seed: int, shared_too: bool, env: Any) -> None:
+    randomness.reseed(env, seed, shared_too=shared_too)
     if roads.is_road(env):
         roads.resample_drivers(env, np.random.default_rng(seed))
 

@@ -1,13 +1,16 @@
 """Which highway-env configurations the compiled simulator covers, read into checked settings."""
 
+import json
 import math
 from collections.abc import Mapping
+from difflib import get_close_matches
 from itertools import pairwise
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from explainers.errors import ExplainerError
+from explainers.files import as_json
 
 ENV_ID = "highway-fast-v0"
 ROAD_LENGTH_M = 10_000.0
@@ -112,8 +115,12 @@ class HighwaySettings(_Settings):
 def read_settings(config: Mapping[str, Any] | None) -> HighwaySettings:
     """Raise `NotCovered`, naming the setting, if the compiled simulator cannot run `config`."""
     relevant = {name: value for name, value in (config or {}).items() if name not in WITHOUT_EFFECT}
+    for name in set(relevant) - set(HighwaySettings.model_fields):
+        if meant := get_close_matches(name, HighwaySettings.model_fields, n=1, cutoff=0.85):
+            raise ExplainerError(f"highway-env would ignore {name!r}. Did you mean {meant[0]!r}?")
     try:
-        return HighwaySettings.model_validate(relevant)
+        # Strictly, because highway-env converts nothing: to it, the text "false" is true.
+        return HighwaySettings.model_validate_json(json.dumps(as_json(relevant)), strict=True)
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(str(part) for part in problem["loc"])

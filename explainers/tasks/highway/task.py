@@ -35,7 +35,7 @@ class CompiledHighway:
     name = camera = "highway"
     env_id = ENV_ID
     engine = "compiled"
-    notice = ""
+    notice = signature = ""
     defaults: dict[str, int] = {}
 
     def __init__(self, env_config: dict[str, Any], failure: FailureSpec | None = None) -> None:
