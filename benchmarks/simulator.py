@@ -31,7 +31,7 @@ class Tally:
     episodes: int = 0
     crashes: int = 0
     other_endings: int = 0
-    other_wrecks: int = 0
+    wreck_error: float = 0.0
     state_error: float = 0.0
     observation_error: float = 0.0
     reward_error: float = 0.0
@@ -56,12 +56,12 @@ def compare_episode(reference: Any, compiled: Any, policy: Any, tally: Tally) ->
         error = float(np.abs(state - own).max())
         tally.other_endings += own_ending != [crashed, truncated]
         tally.reward_error = max(tally.reward_error, abs(reward - own_reward))
-        if crashed and error > STATE_TOLERANCE:
-            tally.other_wrecks += 1
+        seen_error = float(np.abs(observation - own_observation).max())
+        tally.observation_error = max(tally.observation_error, seen_error)
+        if crashed:  # The step goes on after the crash, and rounding decides how wrecks are pushed.
+            tally.wreck_error = max(tally.wreck_error, error)
         else:
             tally.state_error = max(tally.state_error, error)
-            seen_error = float(np.abs(observation - own_observation).max())
-            tally.observation_error = max(tally.observation_error, seen_error)
         ended = crashed or truncated
 
     # Timed on a second pass, so that it is not measured in caches that its peer has just emptied.
@@ -95,8 +95,8 @@ def main() -> None:
     print(
         f"{tally.steps:,} steps, {tally.episodes} episodes, {tally.crashes} crashes\n"
         f"steps that ended differently:    {tally.other_endings}\n"
-        f"wrecks that bounced differently: {tally.other_wrecks}\n"
-        f"largest error of state:          {tally.state_error:.1e}\n"
+        f"largest error after a crash:     {tally.wreck_error:.1e}\n"
+        f"largest error before a crash:    {tally.state_error:.1e}\n"
         f"largest error of observation:    {tally.observation_error:.1e}\n"
         f"largest error of reward:         {tally.reward_error:.1e}\n"
         f"highway-env: {tally.reference_s / tally.steps * 1e3:.1f} ms a step\n"
