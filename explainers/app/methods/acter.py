@@ -35,6 +35,8 @@ def run(task: Task, agent: Agent, options: dict[str, Any]) -> str:
         f"{summary.episodes} episodes, {summary.failures} failures{' chosen' * bool(select)}, "
         f"{summary.explained} with a counterfactual: {out / EXPLANATIONS}"
     ]
+    if not summary.explained:
+        lines.append("These failures may have been settled earlier. Try a longer --horizon.")
     if summary.scenarios:
         lines.append(f"A stimulus set of {summary.scenarios} scenarios: {out / STIMULI}")
     return "\n".join(lines)
