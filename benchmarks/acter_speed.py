@@ -21,11 +21,11 @@ from pymoo.operators.mutation.pm import PM
 from pymoo.operators.repair.rounding import RoundingRepair
 from pymoo.optimize import minimize
 
-from explainers.api import prepare
-from explainers.sequences.acter import explain_failure
-from explainers.sequences.failures import Failure, find_failure
-from explainers.sequences.properties import effort
-from explainers.sequences.settings import ActerSettings
+from explainers.agents.pairing import prepare
+from explainers.methods.acter.failures import Failure, find_failure
+from explainers.methods.acter.properties import effort
+from explainers.methods.acter.search import explain_failure
+from explainers.methods.acter.settings import ActerSettings
 from explainers.tasks.general.snapshots import copy_env
 from explainers.tasks.general.task import GeneralTask
 from explainers.tasks.protocol import Moment

@@ -24,17 +24,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from explainers.agents.pixel_setup import prepare_pixels
-from explainers.states.dataset import collect
-from explainers.states.objects.edits import Options, list_options
-from explainers.states.objects.finding import GROUND, Found, Views
-from explainers.states.objects.learner import ObjectLearner
-from explainers.states.objects.library import Library
-from explainers.states.settings import GeneratorSettings
-from explainers.states.wanted import usual_actions
+from explainers.agents.pairing import prepare_pixels
+from explainers.methods.safe_rl.dataset import collect
+from explainers.methods.safe_rl.objects.edits import Options, list_options
+from explainers.methods.safe_rl.objects.finding import GROUND, Found, Views
+from explainers.methods.safe_rl.objects.learner import ObjectLearner
+from explainers.methods.safe_rl.objects.library import Library
+from explainers.methods.safe_rl.settings import GeneratorSettings
+from explainers.methods.safe_rl.wanted import usual_actions
 
 AGENT, STATES = "highway-pixels-dqn", 2_000
-OBJECTS = "explainers.states.objects"
+OBJECTS = "explainers.methods.safe_rl.objects"
 
 
 def composed(library: Library, views: Views, found: Found, state: int, edits: Any) -> Tensor:
@@ -91,7 +91,7 @@ def plain_eigen_cam(last_map: Tensor) -> Tensor:
 
 
 PLAIN = {
-    "explainers.devices._keep_freed_memory": lambda: None,
+    "explainers.agents.devices._keep_freed_memory": lambda: None,
     f"{OBJECTS}.generator.list_options": plain_options,
     f"{OBJECTS}.generator.eigen_cam": plain_eigen_cam,
     f"{OBJECTS}.learner.edited": plain_edited,

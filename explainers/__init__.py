@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from explainers.agents.storage import load_agent
     from explainers.api import explain
-    from explainers.errors import ExplainerError
-    from explainers.sequences.explanation import Counterfactual, Explanation
+    from explainers.core.errors import ExplainerError
+    from explainers.methods.acter.explanation import Counterfactual, Explanation
     from explainers.tasks.failure_rules import Step
     from explainers.tasks.highway.env import CompiledHighwayEnv
 
@@ -24,9 +24,9 @@ __all__ = [
 # Loaded on first use, because the web process imports this package and must stay small.
 _HOMES = {
     "CompiledHighwayEnv": "tasks.highway.env",
-    "Counterfactual": "sequences.explanation",
-    "ExplainerError": "errors",
-    "Explanation": "sequences.explanation",
+    "Counterfactual": "methods.acter.explanation",
+    "ExplainerError": "core.errors",
+    "Explanation": "methods.acter.explanation",
     "Step": "tasks.failure_rules",
     "explain": "api",
     "load_agent": "agents.storage",

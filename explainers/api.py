@@ -6,17 +6,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from explainers.acter_run import ActerRun, read_explanations
-from explainers.agents import Agent
-from explainers.agents.network import NetworkAgent
-from explainers.agents.sb3 import from_model
-from explainers.agents.storage import check_fits, load_agent
-from explainers.errors import ExplainerError
+from explainers.agents.interface import Agent
+from explainers.agents.pairing import prepare
+from explainers.core.errors import ExplainerError
+from explainers.core.settings import checked
+from explainers.methods.acter.explanation import Explanation
+from explainers.methods.acter.run import ActerRun, read_explanations
+from explainers.methods.acter.settings import ActerSettings
 from explainers.rendering.lettering import read_lettering
-from explainers.sequences.explanation import Explanation
-from explainers.sequences.settings import ActerSettings
-from explainers.settings import checked
-from explainers.tasks import environment_of, make_task
 from explainers.tasks.failure_rules import FailureSpec
 from explainers.tasks.protocol import Task
 
@@ -61,30 +58,6 @@ def explain(
         if not summary.failures:
             warnings.warn(never_failed(ready, episodes), stacklevel=2)
         return list(read_explanations(folder))
-
-
-def prepare(
-    source: Any, agent: Any, env_config: Mapping[str, Any] | None, failure: FailureSpec | None
-) -> tuple[Task, Agent]:
-    """A stored agent brings its task and its configuration, which `env_config` amends."""
-    if isinstance(agent, str | Path):
-        agent = load_agent(agent)
-    elif hasattr(agent, "predict") and hasattr(agent, "policy"):
-        agent = from_model(agent)
-    if hasattr(agent, "for_task"):
-        raise ExplainerError(
-            f"The agent {agent.name} sees pixels. Explain it with safe-rl or scene, or pass it to "
-            "ACTER as a function."
-        )
-    if not callable(agent):
-        raise ExplainerError(f"An agent is a function from observation to action, not {agent!r}.")
-    if not isinstance(agent, NetworkAgent):
-        return make_task(source, env_config, failure), agent
-    source = source or agent.task or "highway"
-    stored = agent.env_config if environment_of(source) == environment_of(agent.task) else {}
-    task = make_task(source, {**stored, **(env_config or {})}, failure)
-    check_fits(agent, task)
-    return task, agent
 
 
 def acter_settings(task: Task, given: Mapping[str, Any]) -> ActerSettings:

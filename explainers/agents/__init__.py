@@ -1,6 +1,1 @@
-"""Train, store, load and evaluate agents. An agent is a function from observation to action."""
-
-from collections.abc import Callable
-from typing import Any
-
-Agent = Callable[[Any], Any]
+"""Load, train, store and evaluate agents. `interface.Agent` is what they all are."""

@@ -13,7 +13,9 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 from torch.nn.functional import conv2d
 
-from explainers.errors import ExplainerError
+from explainers.agents.abilities import abilities_of
+from explainers.agents.interface import Agent
+from explainers.core.errors import ExplainerError
 from explainers.tasks.pixels.task import STACK, Frames, PixelTask
 
 Activation = Literal["ReLU", "Tanh", "LeakyReLU", "ELU", "Sigmoid", "SiLU"]
@@ -82,7 +84,7 @@ class Trunk(nn.Module):
         return self.after_map(self.last_map(frames))
 
 
-class PixelAgent(nn.Module):
+class PixelAgent(nn.Module, Agent):
     """Always takes the action of highest score. Scores are Q-values or logits."""
 
     def __init__(
@@ -95,6 +97,7 @@ class PixelAgent(nn.Module):
         """`about` may give its `task`, `env_config`, `training` and `test`, as in `agent.json`."""
         super().__init__()
         self.name, self.architecture, self.about = name, architecture, dict(about or {})
+        self.abilities = abilities_of({"architecture": architecture, **self.about}) - {"pixels"}
         self.action_of = tuple(range(architecture.outputs))
         try:
             with torch.device("meta"):  # So that a damaged description cannot ask for memory.
@@ -136,6 +139,14 @@ class PixelAgent(nn.Module):
         """What to give the environment's `step`."""
         scores = torch.cat([self.head(self.trunk(batch)) for batch in self._batches(frames)])
         return scores.argmax(dim=1).cpu().numpy()
+
+    def act(self, observations: Any) -> Any:
+        return self.buttons(np.asarray(observations))
+
+    @torch.no_grad()
+    def values(self, observations: Any) -> NDArray[np.float32]:
+        batches = self._batches(np.asarray(observations))
+        return torch.cat([self.head(self.trunk(batch)) for batch in batches]).cpu().numpy()
 
     def digest(self) -> str:
         parts = (part.cpu().numpy().astype("<f4").tobytes() for part in self.parameters())

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
-from explainers.agents import Agent
+from explainers.agents.interface import Agent, as_agent
 from explainers.tasks.actions import Action
 from explainers.tasks.protocol import Moment, Task
 
@@ -23,8 +23,9 @@ class Evaluation:
 
 def play(task: Task, agent: Agent, moment: Moment) -> Iterator[tuple[Action, Moment]]:
     """Each action with the moment that it leads to, until the episode ends."""
+    act = as_agent(agent).act
     while not moment.ended:
-        action = task.actions.coerce(agent(moment.observation))
+        action = task.actions.coerce(act([moment.observation])[0])
         moment = task.after(moment, action)
         yield action, moment
 

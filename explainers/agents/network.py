@@ -8,8 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from explainers.agents.interface import Agent
 from explainers.agents.spaces import Space
-from explainers.errors import ExplainerError
+from explainers.core.errors import ExplainerError
 
 Layer = tuple[NDArray[np.floating[Any]], NDArray[np.floating[Any]]]
 Head = Literal["values", "policy", "squashed"]
@@ -26,10 +27,10 @@ ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
 
 
 @dataclass(eq=False)
-class NetworkAgent:
+class NetworkAgent(Agent):
     """A multi-layer perceptron that always takes its best action."""
 
-    name: str
+    name: str = field()
     observations: Space
     actions: Space
     layers: list[Layer]
@@ -56,6 +57,14 @@ class NetworkAgent:
         # In double precision a near tie falls the same way on every processor, so that a seed
         # names the same episode everywhere.
         self.layers = [(w.astype(np.float64), b.astype(np.float64)) for w, b in self.layers]
+
+        self.abilities = frozenset(["values"] if self.head == "values" else [])
+
+    def act(self, observations: Any) -> Any:
+        return [self(one) for one in observations]
+
+    def values(self, observations: Any) -> NDArray[np.float64]:
+        return np.array([self.outputs(one) for one in observations])
 
     def __call__(self, observation: Any) -> Any:
         outputs, space = self.outputs(observation), self.actions

@@ -11,12 +11,12 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from explainers.agents.convolutional import Architecture, PixelAgent
-from explainers.agents.pixel_recipes import NETWORKS
 from explainers.agents.sb3 import layer_names
 from explainers.agents.storage import DESCRIPTION, FORMAT_VERSION, WEIGHTS
-from explainers.descriptions import described
-from explainers.errors import ExplainerError
-from explainers.files import replacing, write_json
+from explainers.agents.training.pixel_recipes import NETWORKS
+from explainers.core.descriptions import described
+from explainers.core.errors import ExplainerError
+from explainers.core.files import replacing, write_json
 from explainers.tasks.pixels.task import STACK
 
 

@@ -14,10 +14,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from explainers.agents import Agent
+from explainers.agents.interface import Agent
 from explainers.agents.network import Head, Layer, NetworkAgent
 from explainers.agents.spaces import Space, space_of
-from explainers.errors import ExplainerError
+from explainers.core.errors import ExplainerError
 
 if TYPE_CHECKING:
     from explainers.agents.convolutional import PixelAgent

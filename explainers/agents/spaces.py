@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PositiveInt
 
-from explainers.errors import ExplainerError
+from explainers.core.errors import ExplainerError
 
 
 class Space(BaseModel):

@@ -12,9 +12,9 @@ import study_content
 from explainers.agents.network import Head, Layer, NetworkAgent
 from explainers.agents.sb3 import read_sb3_zip
 from explainers.agents.spaces import Space, space_of
-from explainers.descriptions import described, read_fields
-from explainers.errors import ExplainerError
-from explainers.files import replacing, write_json
+from explainers.core.descriptions import described, read_fields
+from explainers.core.errors import ExplainerError
+from explainers.core.files import replacing, write_json
 from explainers.tasks.protocol import Task
 
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from explainers.app.option_fields import FILES
 from explainers.app.options import OptionError
 from explainers.app.recipes import Options, Recipe, recipes_for
 from explainers.app.starting import delete_work, start_agent_upload, start_recipe
-from explainers.rendering.words_file import default_file
+from explainers.core.words_file import default_file
 from studyplatform.accounts.team_admin import TEAM_FIELDSET, OwnedAdmin
 from studyplatform.jobs.status import job_status
 from studyplatform.jobs.worker import is_any_worker_alive

@@ -10,8 +10,8 @@ from typing import Any
 from explainers.app.guards import check_env_config, check_task_name
 from explainers.app.models import Agent
 from explainers.app.options import OptionError
-from explainers.errors import ExplainerError
-from explainers.files import MAX_CONFIG_BYTES, parse_config
+from explainers.core.errors import ExplainerError
+from explainers.core.files import MAX_CONFIG_BYTES, parse_config
 from studyplatform.refusal import Refusal
 from studyplatform.stimuli.archives import Reader, members_reader, zip_members
 
@@ -89,8 +89,8 @@ def _extract(agent: Agent, scratch: Path) -> tuple[Path, dict[str, Any]]:
 
 
 def _save(row: Agent, source: Path, description: dict[str, Any]) -> str:
+    from explainers.agents.pairing import prepare
     from explainers.agents.storage import save_agent
-    from explainers.api import prepare
 
     agent: Any
     task, agent = prepare(row.options.get("task"), source, row.options.get("env_config"), None)
@@ -101,7 +101,7 @@ def _save(row: Agent, source: Path, description: dict[str, Any]) -> str:
 
 
 def _save_pixels(row: Agent, source: Path, description: dict[str, Any]) -> str:
-    from explainers.agents.pixel_setup import prepare_pixels
+    from explainers.agents.pairing import prepare_pixels
     from explainers.agents.pixel_storage import save_pixel_agent
 
     task, agent = prepare_pixels(

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 
 import study_content
 from explainers.app.models import Agent, Generator
-from explainers.files import read_config
+from explainers.core.files import read_config
 from studyplatform.accounts.teams import visible
 from studyplatform.jobs.models import Job
 

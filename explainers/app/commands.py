@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal, get_args, get_origin
 from pydantic import BaseModel
 
 from explainers.app.options import Setting
-from explainers.errors import ExplainerError
-from explainers.files import read_config
+from explainers.core.errors import ExplainerError
+from explainers.core.files import read_config
 from explainers.tasks import TASKS
 from explainers.tasks.failure_rules import NAMED
 from studyplatform.commands import PlatformCommand

@@ -7,8 +7,8 @@ from django.conf import settings
 from django.db import transaction
 
 import study_content
-from explainers.files import read_config
-from explainers.units import Progress
+from explainers.core.files import read_config
+from explainers.core.units import Progress
 from studyplatform.stimuli.importing import import_stimulus_set
 from studyplatform.studies.drafts import save_draft
 from studyplatform.studies.models import Study
@@ -35,19 +35,19 @@ def set_up_example(slug: str, progress: Progress) -> Study:
 
 
 def _explain_failures(chosen: dict[str, Any], out: Path, progress: Progress) -> None:
-    from explainers.acter_run import ActerRun
-    from explainers.api import prepare
-    from explainers.sequences.settings import ActerSettings
+    from explainers.agents.pairing import prepare
+    from explainers.methods.acter.run import ActerRun
+    from explainers.methods.acter.settings import ActerSettings
 
     task, agent = prepare("highway", chosen["agent"], None, None)
     ActerRun(task, agent, ActerSettings(), chosen["seeds"]).write(out, progress=progress)
 
 
 def _explain_states(chosen: dict[str, Any], out: Path, progress: Progress) -> None:
-    from explainers.agents.pixel_setup import prepare_pixels
-    from explainers.states.methods import by_generator, by_scene_edits
-    from explainers.states.settings import SceneSettings
-    from explainers.states_run import StatesRun
+    from explainers.agents.pairing import prepare_pixels
+    from explainers.methods.safe_rl.counterfactuals import by_generator, by_scene_edits
+    from explainers.methods.safe_rl.run import StatesRun
+    from explainers.methods.safe_rl.settings import SceneSettings
 
     task, agent = prepare_pixels("highway", chosen["agent"], device="cpu")
     explainers = {

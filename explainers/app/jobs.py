@@ -13,8 +13,8 @@ from explainers.app.models import Agent, Generator, Run, Work
 from explainers.app.option_fields import FILES
 from explainers.app.progress import reporting_to
 from explainers.app.recipes import Options, recipes_for
-from explainers.errors import ExplainerError
-from explainers.files import read_config
+from explainers.core.errors import ExplainerError
+from explainers.core.files import read_config
 from studyplatform.jobs.lease import Lease
 from studyplatform.jobs.models import Job
 from studyplatform.jobs.progress import Reporter

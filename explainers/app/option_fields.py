@@ -11,9 +11,9 @@ from django.core.files.uploadedfile import UploadedFile
 
 from explainers.app.guards import check_env_config, check_task_name
 from explainers.app.options import Setting
-from explainers.errors import ExplainerError
-from explainers.files import MAX_CONFIG_BYTES, parse_config
-from explainers.rendering.words_file import parse_words
+from explainers.core.errors import ExplainerError
+from explainers.core.files import MAX_CONFIG_BYTES, parse_config
+from explainers.core.words_file import parse_words
 from explainers.tasks import TASKS
 from explainers.tasks.failure_rules import read_rule
 from explainers.tasks.pixels import PIXEL_TASKS

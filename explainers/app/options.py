@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from explainers.errors import ExplainerError
+from explainers.core.errors import ExplainerError
 
 
 class OptionError(ExplainerError):

@@ -7,7 +7,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from explainers.budget import Budget
+from explainers.core.budget import Budget
 from studyplatform import commands
 from studyplatform.jobs.progress import Reporter
 

@@ -11,7 +11,7 @@ from explainers.app.agent_uploads import UPLOAD, check_upload
 from explainers.app.models import Agent, Work
 from explainers.app.options import OptionError
 from explainers.app.recipes import Options, Recipe
-from explainers.files import write_json
+from explainers.core.files import write_json
 from studyplatform.jobs.queueing import start_job
 from studyplatform.refusal import Refusal
 from studyplatform.stimuli.limits import MAX_FILE_BYTES, MB

@@ -5,7 +5,7 @@ from argparse import Action, ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from explainers.rendering.words_file import default_file
+from explainers.core.words_file import default_file
 
 
 class _PrintWords(Action):

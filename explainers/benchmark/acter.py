@@ -6,17 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from explainers.acter_run import ActerRun, read_explanations
-from explainers.agents import Agent
+from explainers.agents.interface import Agent
 from explainers.api import acter_settings, prepare
 from explainers.benchmark.acter_paper import AGENTS
-from explainers.sequences.branches import Branch, tree
-from explainers.sequences.explanation import Counterfactual, Explanation
-from explainers.sequences.failures import edited
-from explainers.sequences.metrics import Metrics
-from explainers.sequences.settings import ActerSettings
+from explainers.core.units import Progress
+from explainers.methods.acter.explanation import Counterfactual, Explanation
+from explainers.methods.acter.failures import edited
+from explainers.methods.acter.metrics import Metrics
+from explainers.methods.acter.run import ActerRun, read_explanations
+from explainers.methods.acter.settings import ActerSettings
+from explainers.tasks.futures import Branch, tree
 from explainers.tasks.protocol import Task
-from explainers.units import Progress
 
 LASTING_STEPS = ActerSettings().lookahead
 VALIDITIES = {"paper": 0, "lasting": LASTING_STEPS}

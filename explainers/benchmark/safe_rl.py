@@ -14,32 +14,32 @@ from filelock import FileLock
 
 from explainers.agents.convolutional import PixelAgent
 from explainers.agents.evaluation import TEST_FIRST_SEED
+from explainers.agents.pairing import prepare_pixels
 from explainers.agents.pixel_evaluation import score_agent
-from explainers.agents.pixel_recipes import EPISODES, GAME_EPISODES, PixelTrainingSettings
-from explainers.agents.pixel_setup import prepare_pixels
 from explainers.agents.pixel_storage import save_pixel_agent
-from explainers.agents.pixel_training import train_pixel_agent
 from explainers.agents.storage import DESCRIPTION
+from explainers.agents.training.pixel_recipes import EPISODES, GAME_EPISODES, PixelTrainingSettings
+from explainers.agents.training.pixels import train_pixel_agent
 from explainers.benchmark.safe_rl_grid import ALGORITHMS, CELLS, CONTROLS, Pair
-from explainers.errors import ExplainerError
-from explainers.files import replacing, write_json
-from explainers.provenance import claim_folder, release_folder
-from explainers.rendering.states.sheet import contact_sheet
-from explainers.settings import checked
-from explainers.states.attempts import Method
-from explainers.states.controls import controls
-from explainers.states.dataset import collect
-from explainers.states.generators import Stored, load_generator, trained_for
-from explainers.states.methods import by_scene_edits, by_stored
-from explainers.states.metrics import Ruler
-from explainers.states.perceptual import Backbone
-from explainers.states.realism import MIN_REAL_STATES, Realism
-from explainers.states.settings import GeneratorSettings, SceneSettings
-from explainers.states.training import train_generator
-from explainers.states.wanted import NoOtherAction, usual_actions, wanted_for
+from explainers.core.errors import ExplainerError
+from explainers.core.files import replacing, write_json
+from explainers.core.provenance import claim_folder, release_folder
+from explainers.core.settings import checked
+from explainers.core.units import Progress
+from explainers.methods.safe_rl.attempts import Method
+from explainers.methods.safe_rl.contact_sheet import contact_sheet
+from explainers.methods.safe_rl.controls import controls
+from explainers.methods.safe_rl.counterfactuals import by_scene_edits, by_stored
+from explainers.methods.safe_rl.dataset import collect
+from explainers.methods.safe_rl.generators import Stored, load_generator, trained_for
+from explainers.methods.safe_rl.metrics import Ruler
+from explainers.methods.safe_rl.perceptual import Backbone
+from explainers.methods.safe_rl.realism import MIN_REAL_STATES, Realism
+from explainers.methods.safe_rl.settings import GeneratorSettings, SceneSettings
+from explainers.methods.safe_rl.training import train_generator
+from explainers.methods.safe_rl.wanted import NoOtherAction, usual_actions, wanted_for
 from explainers.tasks.pixels import make_pixel_task
 from explainers.tasks.pixels.task import PixelTask
-from explainers.units import Progress
 
 NEAREST_AMONG = 5_000
 

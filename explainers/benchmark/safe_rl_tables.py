@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from explainers.agents.pixel_recipes import score_in_words
+from explainers.agents.training.pixel_recipes import score_in_words
 from explainers.benchmark.safe_rl_grid import ABLATIONS, Grid, Pair
-from explainers.files import read_config
-from explainers.states.tables import COLUMNS, LABELS, NOT_MEASURED, cells, markdown
+from explainers.core.files import read_config
+from explainers.methods.safe_rl.tables import COLUMNS, LABELS, NOT_MEASURED, cells, markdown
 
 LEGEND = """\
 Each cell is one seed. Prx is the mean change in gray levels, Spr the share of pixels changed and

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from PIL import ImageFont, features
 
-from explainers.errors import ExplainerError
-from explainers.files import read_small_file
-from explainers.rendering.vocabulary import RIGHT_TO_LEFT
+from explainers.core.errors import ExplainerError
+from explainers.core.files import read_small_file
+from explainers.core.words import RIGHT_TO_LEFT
 
 MAX_FONT_BYTES = 200_000_000
 JOINING_CATEGORIES = ("Mn", "Mc", "Cf")  # Vowel signs and joiners, as in Devanagari and Thai.

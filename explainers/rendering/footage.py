@@ -14,9 +14,9 @@ TALL_SCENE = (156, 576)
 WIDE_SCENE = (348, 232)
 
 CAMERAS = {
-    "highway": "explainers.rendering.highway:film_highway",
-    "farm": "explainers.rendering.farm:film_farm",
-    "frames": "explainers.rendering.frames:film_frames",
+    "highway": "explainers.rendering.cameras.highway:film_highway",
+    "farm": "explainers.rendering.cameras.farm:film_farm",
+    "frames": "explainers.rendering.cameras.any_env:film_frames",
 }
 
 

@@ -11,10 +11,10 @@ from typing import Any, Literal
 
 from PIL import Image, ImageDraw, ImageFont
 
-from explainers.errors import ExplainerError
+from explainers.core.errors import ExplainerError
+from explainers.core.words import RIGHT_TO_LEFT, Words
+from explainers.core.words_file import read_words
 from explainers.rendering import fonts
-from explainers.rendering.vocabulary import RIGHT_TO_LEFT, Words
-from explainers.rendering.words_file import read_words
 
 SMALLEST_PX, SMALLEST_SHARE = 10, 0.45  # Smaller than either cannot be read in a clip.
 SMALLEST_ENGLISH_PX = 8

@@ -1,20 +1,17 @@
-"""The tasks that can be explained. A new one is a module and a line in `TASKS`."""
+"""The tasks that can be explained: those installed as plug-ins, and any Gymnasium environment."""
 
 from collections.abc import Mapping
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from explainers.files import as_json
+from explainers.core.files import as_json
+from explainers.core.plugins import TASK_GROUP, load_plugin, plugins
 from explainers.tasks.failure_rules import FailureSpec
 
 if TYPE_CHECKING:
     from explainers.tasks.protocol import Task
 
-# By name, so that listing the tasks loads no simulator.
-TASKS = {
-    "highway": "explainers.tasks.highway.task:make_highway",
-    "farm": "explainers.tasks.farm.task:Farm",
-}
+TASKS = {name: entry.value for name, entry in plugins(TASK_GROUP).items()}
+"""By name, the `module:function` that makes each. Listing them loads no simulator."""
 GYMNASIUM_IDS = {"highway": "highway-fast-v0"}
 """Of the environments that a task above stands in for, with the same `config`."""
 
@@ -27,13 +24,16 @@ def environment_of(source: Any) -> Any:
 def make_task(
     source: Any, env_config: Mapping[str, Any] | None = None, failure: FailureSpec | None = None
 ) -> "Task":
-    """`source` is a name in `TASKS`, a Gymnasium id, an environment, or a function that makes one.
+    """Make a task of a name, a Gymnasium id, an environment, or a function that makes one.
 
     `env_config` is the environment's own `config` if it has one, and otherwise its arguments.
     """
-    config = as_json(dict(env_config or {}))
-    if isinstance(source, str) and source in TASKS:
-        return resolve_name(TASKS[source])(config, failure)
     from explainers.tasks.general.task import GeneralTask
 
-    return GeneralTask(source, config, failure)
+    config = as_json(dict(env_config or {}))
+    if not (isinstance(source, str) and source in TASKS):
+        return GeneralTask(source, config, failure)
+    task = load_plugin(TASK_GROUP, source, TASKS[source])(config, failure)
+    if isinstance(task, GeneralTask):
+        task.name = source  # A stored agent finds its task again by this name.
+    return task

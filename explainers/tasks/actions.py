@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from explainers.errors import ExplainerError
+from explainers.core.errors import ExplainerError
 
 Action = int | tuple[int, ...] | tuple[float, ...]
 Actions = tuple[Action, ...]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from explainers.errors import ExplainerError
+from explainers.core.errors import ExplainerError
 
 
 @dataclass(slots=True)
@@ -90,6 +90,13 @@ class FailureRule:
                 f"The failure {self.name!r} means nothing in {task_name}. These do: {fitting}."
             )
 
+
+def never(step: Step) -> bool:
+    return False
+
+
+NO_FAILURE = FailureRule("none", never)
+"""For a method that explains no failure, so that none is guessed and none stops an episode."""
 
 FailureSpec = str | Callable[[Step], bool] | FailureRule
 

@@ -1,7 +1,7 @@
 import pytest
 
-from explainers.api import prepare
-from explainers.sequences.failures import find_failure
+from explainers.agents.pairing import prepare
+from explainers.methods.acter.failures import find_failure
 
 
 @pytest.fixture(scope="session")

@@ -17,10 +17,10 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 from explainers import ExplainerError, explain, load_agent
 from explainers.agents.evaluation import TEST_FIRST_SEED, evaluate
 from explainers.agents.network import ACTIVATIONS
-from explainers.agents.recipes import TrainingSettings
+from explainers.agents.pairing import prepare
 from explainers.agents.storage import SHIPPED, save_agent
-from explainers.agents.training import train
-from explainers.api import prepare
+from explainers.agents.training.network import train
+from explainers.agents.training.network_recipes import TrainingSettings
 from explainers.tasks import make_task
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from explainers import Counterfactual, ExplainerError, explain
-from explainers.sequences.acter import explain_failure
-from explainers.sequences.baselines import BASELINES
-from explainers.sequences.metrics import Metrics
-from explainers.sequences.settings import ActerSettings, Baseline
+from explainers.methods.acter.baselines import BASELINES
+from explainers.methods.acter.metrics import Metrics
+from explainers.methods.acter.search import explain_failure
+from explainers.methods.acter.settings import ActerSettings, Baseline
 
 
 def test_the_settings_offer_exactly_the_baselines_that_exist():

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from explainers import ExplainerError, cluster, explain
-from explainers.units import Units, silent
+from explainers import ExplainerError, explain
+from explainers.core import cluster
+from explainers.core.units import Units, silent
 from tests.programs import free_port, need, running
 
 WORKER = [sys.executable, "-m", "distributed.cli.dask_worker", "--no-nanny", "--no-dashboard"]
@@ -51,7 +52,9 @@ def test_it_gives_the_same_files_as_one_core(client, tmp_path, monkeypatch):
     run = partial(explain, "highway", "highway-dqn", episodes=12, seed=15, workers=1)
     run(out=Path("here"))
     monkeypatch.setenv(cluster.VARIABLE, client.scheduler.address)
-    monkeypatch.setattr("explainers.acter_run.explain_failure", None)  # In this process only.
+    monkeypatch.setattr(
+        "explainers.methods.acter.run.explain_failure", None
+    )  # Only here.
     assert len(run(out=Path("there"))) == 2
     assert sum(name.suffix == ".mp4" for name in files(tmp_path / "there")) == 6
     assert files(tmp_path / "there") == files(tmp_path / "here")

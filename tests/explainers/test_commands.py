@@ -10,8 +10,9 @@ import pytest
 from django.core.management import CommandError, call_command
 from stable_baselines3 import PPO
 
-from explainers import CompiledHighwayEnv, ExplainerError, acter_run, explain
-from explainers.files import read_config
+from explainers import CompiledHighwayEnv, ExplainerError, explain
+from explainers.core.files import read_config
+from explainers.methods.acter import run as acter_run
 
 DOCS = Path(__file__).parents[2] / "docs"
 HIGHWAY = ("explain", "acter", "--task", "highway", "--agent", "highway-dqn", "--no-render")

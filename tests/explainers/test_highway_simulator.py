@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from explainers import CompiledHighwayEnv, ExplainerError
-from explainers.agents.recipes import DEFAULT_ENV_CONFIGS
+from explainers.agents.training.network_recipes import DEFAULT_ENV_CONFIGS
 from explainers.tasks import make_task
 from explainers.tasks.highway.config import WITHOUT_EFFECT, HighwaySettings
 from explainers.tasks.highway.kinematics import FEATURES

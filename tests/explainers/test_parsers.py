@@ -6,9 +6,9 @@ from contextlib import suppress
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from explainers.errors import ExplainerError
-from explainers.files import parse_config
-from explainers.rendering.words_file import parse_words
+from explainers.core.errors import ExplainerError
+from explainers.core.files import parse_config
+from explainers.core.words_file import parse_words
 from explainers.tasks.failure_rules import read_rule
 from tests.damage import damaged
 

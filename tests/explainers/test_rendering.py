@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from explainers import ExplainerError, explain
-from explainers.rendering import clip, stills
-from explainers.rendering.scenario import render_scenario, tell
-from explainers.sequences.acter import explain_failure
-from explainers.sequences.branches import tree
-from explainers.sequences.failures import edited
-from explainers.sequences.settings import ActerSettings
+from explainers.methods.acter.failures import edited
+from explainers.methods.acter.search import explain_failure
+from explainers.methods.acter.settings import ActerSettings
+from explainers.rendering.replays import clip, stills
+from explainers.rendering.replays.media import render_scenario, tell
+from explainers.tasks.futures import tree
 from studyplatform.stimuli.manifest import Manifest
 
 

@@ -10,11 +10,11 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from explainers import ExplainerError, explain
-from explainers.sequences import acter
-from explainers.sequences.acter import explain_failure
-from explainers.sequences.failures import find_failure
-from explainers.sequences.properties import effort
-from explainers.sequences.settings import ActerSettings
+from explainers.methods.acter import search as acter
+from explainers.methods.acter.failures import find_failure
+from explainers.methods.acter.properties import effort
+from explainers.methods.acter.search import explain_failure
+from explainers.methods.acter.settings import ActerSettings
 
 
 def play(task, moment, actions):

@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from explainers import ExplainerError
-from explainers.acter_run import ActerRun, read_explanations
+from explainers.methods.acter.answer_keys import AnswerKey
+from explainers.methods.acter.failures import Failure, find_failure
+from explainers.methods.acter.run import ActerRun, read_explanations
+from explainers.methods.acter.selection import Candidate, Pool, check_can_balance, select_balanced
+from explainers.methods.acter.settings import ActerSettings
 from explainers.rendering.footage import film
-from explainers.sequences.answer_keys import AnswerKey
-from explainers.sequences.failures import Failure, find_failure
-from explainers.sequences.selection import Candidate, Pool, check_can_balance, select_balanced
-from explainers.sequences.settings import ActerSettings
 
 
 @pytest.fixture(scope="module")

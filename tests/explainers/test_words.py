@@ -16,11 +16,12 @@ from PIL import Image, ImageDraw, features
 from scipy import ndimage
 
 from explainers import ExplainerError, explain
-from explainers.rendering import clip, fonts
+from explainers.core.words import DEFAULTS, SECTIONS, Words, action_phrase, failure_phrase
+from explainers.core.words_file import default_file, parse_words, read_words
+from explainers.rendering import fonts
 from explainers.rendering.lettering import Lettering, read_lettering
-from explainers.rendering.scenario import check_can_render
-from explainers.rendering.vocabulary import DEFAULTS, SECTIONS, Words, action_phrase, failure_phrase
-from explainers.rendering.words_file import default_file, parse_words, read_words
+from explainers.rendering.replays import clip
+from explainers.rendering.replays.media import check_can_render
 from explainers.tasks import make_task
 from explainers.tasks.failure_rules import NAMED
 from explainers.tasks.general.vocabulary import KNOWN
@@ -130,8 +131,7 @@ def test_the_printed_file_holds_every_word_and_changes_none(capfdbinary):
 
 def test_the_web_process_can_check_a_file():
     code = (
-        "import sys, explainers.rendering.words_file;"
-        "sys.exit(bool({'numpy', 'PIL'} & {*sys.modules}))"
+        "import sys, explainers.core.words_file;sys.exit(bool({'numpy', 'PIL'} & {*sys.modules}))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 

@@ -15,7 +15,7 @@ from django.urls import get_resolver
 
 import analysis
 import explainers
-from explainers.sequences.settings import ActerSettings
+from explainers.methods.acter.settings import ActerSettings
 from studyplatform.api.schema import schema_as_json
 
 OURS = ("analysis", "explainers", "studyplatform")

@@ -8,15 +8,15 @@ import torch
 from django.core.management import call_command
 
 import explainers
+from explainers.agents.pairing import prepare_pixels
 from explainers.agents.pixel_evaluation import score_agent
-from explainers.agents.pixel_setup import prepare_pixels
 from explainers.agents.pixel_storage import load_weights, save_pixel_agent, save_weights
-from explainers.states.dataset import States
-from explainers.states.episodes import play_episode
-from explainers.states.generators import load_generator
-from explainers.states.sampling import sample_states
-from explainers.states.wanted import usual_actions, wanted_for
-from explainers.units import silent
+from explainers.core.units import silent
+from explainers.methods.safe_rl.dataset import States
+from explainers.methods.safe_rl.episodes import play_episode
+from explainers.methods.safe_rl.generators import load_generator
+from explainers.methods.safe_rl.sampling import sample_states
+from explainers.methods.safe_rl.wanted import usual_actions, wanted_for
 from tests.released.files import pack
 
 BRIEFLY = "--steps 300 --hidden-sizes 8 --validation-episodes 1 --test-episodes 1"

@@ -17,7 +17,7 @@ from django.contrib.auth.hashers import is_password_usable
 from django.core.management import call_command
 
 import analysis
-from explainers.agents.pixel_setup import prepare_pixels
+from explainers.agents.pairing import prepare_pixels
 from tests import sites
 from tests.released import interface, make, networks
 from tests.released.files import RELEASES, ROOT, STAND_IN_KEY, entries, rows

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 import pytest
 from django.utils import timezone
 
-from explainers.acter_run import UNITS
 from explainers.app.models import Run
+from explainers.methods.acter.run import UNITS
 from studyplatform.jobs.lease import STALE_AFTER
 from studyplatform.jobs.models import Job
 from tests import sites

@@ -10,9 +10,9 @@ from explainers.app.commands import (
 )
 from explainers.app.options import OptionError
 from explainers.app.progress import progress
-from explainers.errors import ExplainerError
-from explainers.sequences.settings import MAX_HORIZON, ActerSettings
-from explainers.settings import checked
+from explainers.core.errors import ExplainerError
+from explainers.core.settings import checked
+from explainers.methods.acter.settings import MAX_HORIZON, ActerSettings
 from studyplatform.commands import between
 
 TITLE, SEES = "ACTER", "numbers"
@@ -34,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def check(options: dict[str, Any]) -> None:
-    from explainers.rendering.layout import MAX_DECISIONS
+    from explainers.rendering.replays.layout import MAX_DECISIONS
 
     given = given_settings(ActerSettings, options)
     if given.get("horizon", 0) > MAX_DECISIONS and not options["no_render"]:
@@ -55,8 +55,8 @@ def check(options: dict[str, Any]) -> None:
 
 
 def run(options: dict[str, Any]) -> str:
-    from explainers.acter_run import EXPLANATIONS, STIMULI, ActerRun
     from explainers.api import acter_settings, never_failed, prepare
+    from explainers.methods.acter.run import EXPLANATIONS, STIMULI, ActerRun
     from explainers.rendering.lettering import read_lettering
 
     lettering = read_lettering(options["words"], options["font"])

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 from explainers.app.commands import add_settings_arguments, env_config, given_settings
 from explainers.app.options import OptionError
 from explainers.app.progress import progress
-from explainers.errors import ExplainerError
-from explainers.settings import checked
-from explainers.states.settings import DEVICE, SceneSettings
+from explainers.core.errors import ExplainerError
+from explainers.core.settings import checked
+from explainers.methods.safe_rl.settings import DEVICE, SceneSettings
 from explainers.tasks.pixels import PIXEL_TASKS
 from studyplatform.commands import between
 
 if TYPE_CHECKING:
-    from explainers.states.methods import Explainer
+    from explainers.methods.safe_rl.counterfactuals import Explainer
 
 GROUPS = ("training", "testing")
 MIN_TESTS = 3
@@ -66,11 +66,11 @@ class StatesMethod:
             raise OptionError(name, "This is for scene edits. Tick “With scene” to use it.")
 
     def run(self, options: dict[str, Any]) -> str:
-        from explainers.agents.pixel_setup import prepare_pixels
+        from explainers.agents.pairing import prepare_pixels
+        from explainers.methods.safe_rl.perceptual import Backbone
+        from explainers.methods.safe_rl.run import ARRAYS, SHEET, STIMULI, StatesRun
+        from explainers.methods.safe_rl.tables import metrics_table
         from explainers.rendering.lettering import read_lettering
-        from explainers.states.perceptual import Backbone
-        from explainers.states.tables import metrics_table
-        from explainers.states_run import ARRAYS, SHEET, STIMULI, StatesRun
 
         select = {group: options[group] for group in GROUPS if options[group]}
         if select and options["no_render"]:
@@ -106,7 +106,7 @@ class StatesMethod:
         return "\n".join(lines)
 
     def _explainers(self, task: Any, agent: Any, options: dict[str, Any]) -> "dict[str, Explainer]":
-        from explainers.states.methods import by_generator, by_scene_edits
+        from explainers.methods.safe_rl.counterfactuals import by_generator, by_scene_edits
 
         explainers, given = {}, given_settings(SceneSettings, options)
         if self.name != "scene":

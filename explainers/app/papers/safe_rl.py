@@ -5,8 +5,8 @@ from explainers.app.commands import add_env_config_argument, env_config
 from explainers.app.progress import budget_bar
 from explainers.benchmark.safe_rl_grid import ABLATED, ALGORITHMS, BACKBONE, METHODS, Grid
 from explainers.benchmark.safe_rl_tables import read_results, tables
-from explainers.errors import ExplainerError
-from explainers.states.settings import DEVICE
+from explainers.core.errors import ExplainerError
+from explainers.methods.safe_rl.settings import DEVICE
 from explainers.tasks.pixels import PIXEL_TASKS
 from studyplatform.commands import between, progress
 
@@ -48,10 +48,10 @@ def run(options: dict[str, Any]) -> tuple[dict[str, Any], str]:
 
 
 def _measure(grid: Grid, options: dict[str, Any]) -> None:
-    from explainers.agents.pixel_setup import prepare_pixels
+    from explainers.agents.devices import choose_device
+    from explainers.agents.pairing import prepare_pixels
     from explainers.benchmark.safe_rl import Bench, Conditions
-    from explainers.devices import choose_device
-    from explainers.states.perceptual import Backbone
+    from explainers.methods.safe_rl.perceptual import Backbone
     from explainers.tasks.pixels import make_pixel_task
 
     conditions = Conditions(

@@ -4,7 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from explainers.agents.recipes import DEFAULT_ENV_CONFIGS, TrainingSettings
+from explainers.agents.training.network_recipes import DEFAULT_ENV_CONFIGS, TrainingSettings
 from explainers.app.commands import (
     add_settings_arguments,
     add_task_arguments,
@@ -13,8 +13,8 @@ from explainers.app.commands import (
     given_settings,
 )
 from explainers.app.progress import budget_bar, progress
-from explainers.budget import Budget
-from explainers.settings import checked
+from explainers.core.budget import Budget
+from explainers.core.settings import checked
 from explainers.tasks import make_task
 from studyplatform.commands import between
 from studyplatform.refusal import Refusal
@@ -38,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(out: Path, options: dict[str, Any]) -> str:
     from explainers.agents.evaluation import TEST_FIRST_SEED, evaluate
     from explainers.agents.storage import DESCRIPTION, save_agent
-    from explainers.agents.training import Checkpoint, train
+    from explainers.agents.training.network import Checkpoint, train
 
     settings = checked(TrainingSettings, given_settings(TrainingSettings, options))
     if (out / DESCRIPTION).exists():

@@ -5,9 +5,9 @@ from typing import Any
 from explainers.app.commands import add_settings_arguments, env_config, given_settings
 from explainers.app.options import OptionError
 from explainers.app.progress import budget_bar, progress
-from explainers.errors import ExplainerError
-from explainers.settings import checked
-from explainers.states.settings import GeneratorSettings
+from explainers.core.errors import ExplainerError
+from explainers.core.settings import checked
+from explainers.methods.safe_rl.settings import GeneratorSettings
 from explainers.tasks.pixels import PIXEL_TASKS
 
 HELP = "A generator of counterfactual states for a pixel agent. An interrupted run resumes."
@@ -29,8 +29,8 @@ def check(options: dict[str, Any]) -> None:
 
 
 def run(out: Path, options: dict[str, Any]) -> str:
-    from explainers.agents.pixel_setup import prepare_pixels
-    from explainers.states.training import SHEETS, train_generator
+    from explainers.agents.pairing import prepare_pixels
+    from explainers.methods.safe_rl.training import SHEETS, train_generator
 
     settings = checked(GeneratorSettings, given_settings(GeneratorSettings, options))
     source = options["task"], options["agent"], env_config(options), settings.device

@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from explainers.agents.pixel_recipes import PixelTrainingSettings, score_in_words
+from explainers.agents.training.pixel_recipes import PixelTrainingSettings, score_in_words
 from explainers.app.commands import add_settings_arguments, env_config, given_settings
 from explainers.app.progress import budget_bar
-from explainers.settings import checked
+from explainers.core.settings import checked
 from explainers.tasks.pixels import PIXEL_TASKS, make_pixel_task
 from studyplatform.refusal import Refusal
 
@@ -19,8 +19,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(out: Path, options: dict[str, Any]) -> str:
     from explainers.agents.pixel_storage import save_pixel_agent
-    from explainers.agents.pixel_training import train_pixel_agent
     from explainers.agents.storage import DESCRIPTION, WEIGHTS
+    from explainers.agents.training.pixels import train_pixel_agent
 
     settings = checked(PixelTrainingSettings, given_settings(PixelTrainingSettings, options))
     if (out / DESCRIPTION).exists() or (out / WEIGHTS).exists():

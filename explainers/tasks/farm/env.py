@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from explainers.errors import ExplainerError
+from explainers.core.errors import ExplainerError
 from explainers.tasks.farm import plant
 from explainers.tasks.farm.actions import HARVEST_VALUE, AnyLitres, WholeLitres
 

@@ -1,4 +1,4 @@
-"""Two ways to return to a state of any environment: keep a copy, or play the episode again."""
+"""Ways to return to a state of any environment: keep a copy, or play the episode again."""
 
 import copy
 from collections.abc import Callable
@@ -10,6 +10,8 @@ Change = Callable[[Any], Any]
 
 class Snapshots(Protocol):
     name: str
+
+    def __init__(self, env: Any) -> None: ...
 
     def apply(self, state: Any, change: Change) -> tuple[Any, Any, Any]:
         """The new state, what `change` returned, and the environment as it now is.
@@ -27,6 +29,23 @@ class Copies:
     def apply(self, state: Any, change: Change) -> tuple[Any, Any, Any]:
         env = copy_env(self._fresh if state is None else state)
         return env, change(env), env
+
+
+class EmulatorStates:
+    """For an Atari game, which a copy would restart: a state is the console's, and its wrappers."""
+
+    name = "the emulator"
+
+    def __init__(self, env: Any) -> None:
+        self._fresh, self._game = env, env.unwrapped
+
+    def apply(self, state: Any, change: Change) -> tuple[Any, Any, Any]:
+        wrappers, console = state or (self._fresh, None)
+        env = copy_env(wrappers, self._game)
+        if console is not None:
+            self._game.ale.restoreState(console)
+        result = change(env)
+        return (env, self._game.ale.cloneState(include_rng=True)), result, env
 
 
 class Replays:
@@ -47,9 +66,9 @@ class Replays:
         return self._at, result, self._env
 
 
-def copy_env(env: Any) -> Any:
-    """Specs and spaces never change in an episode, and would be most of the cost."""
-    shared = [env.spec, env.unwrapped.spec, env.observation_space, env.action_space]
+def copy_env(env: Any, *kept: Any) -> Any:
+    """A copy that shares `kept`, and the specs and spaces, which would be most of the cost."""
+    shared = [*kept, env.spec, env.unwrapped.spec, env.observation_space, env.action_space]
     if type(env.unwrapped).__module__.startswith("gymnasium.envs.toy_text"):
         shared.append(getattr(env.unwrapped, "P", None))  # Nor does their table of transitions.
     return copy.deepcopy(env, {id(part): part for part in shared if part is not None})

@@ -5,9 +5,9 @@ from typing import Any
 
 import gymnasium
 
-from explainers.errors import ExplainerError
-from explainers.files import as_json
-from explainers.tasks import TASKS
+from explainers.core.errors import ExplainerError
+from explainers.core.files import as_json
+from explainers.core.plugins import TASK_GROUP, plugins
 from explainers.tasks.general.roads import is_road
 from explainers.tasks.screens import allow_drawing
 
@@ -76,7 +76,8 @@ def _make(env_id: str, kwargs: dict[str, Any]) -> Any:
         return gymnasium.make(env_id, disable_env_checker=True, **kwargs)
     except gymnasium.error.UnregisteredEnv as error:
         raise ExplainerError(
-            f"There is no task {env_id!r}: give {', '.join(TASKS)} or a Gymnasium id. {error}"
+            f"There is no task {env_id!r}: give {', '.join(plugins(TASK_GROUP))} or a Gymnasium "
+            f"id. {error}"
         ) from error
     except Exception as error:  # Environments seldom check their settings, so anything goes.
         raise ExplainerError(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from explainers.errors import ExplainerError
+from explainers.core.errors import ExplainerError
 from explainers.tasks.actions import Action, Actions
 from explainers.tasks.failure_rules import FailureSpec, read_rule
 from explainers.tasks.general import roads
@@ -29,7 +29,7 @@ class GeneralTask:
         source: Any,
         env_config: dict[str, Any],
         failure: FailureSpec | None = None,
-        snapshots: type[Copies | Replays] | None = None,
+        snapshots: type[Snapshots] | None = None,
     ) -> None:
         """Unless `snapshots` is known to work, trial episodes find out which kind does."""
         self.source = Source(source, env_config)
@@ -46,7 +46,7 @@ class GeneralTask:
         self.signature = ""
         self._uses_shared_generators = False
         self._snapshots: Snapshots | None = None
-        self._kind: type[Copies | Replays] = snapshots or Copies
+        self._kind: type[Snapshots] = snapshots or Copies
         if snapshots is None:
             trials = Trials(self, env)
             self.signature, self._uses_shared_generators = (
@@ -62,7 +62,7 @@ class GeneralTask:
     def make_env(self) -> Any:
         return self.source.build()
 
-    def restore_by(self, kind: type[Copies | Replays]) -> None:
+    def restore_by(self, kind: type[Snapshots]) -> None:
         self._kind, self._snapshots = kind, None
 
     def start(self, seed: int) -> Moment:

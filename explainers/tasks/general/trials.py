@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import joblib
 
-from explainers.errors import ExplainerError
+from explainers.core.errors import ExplainerError
 from explainers.tasks.actions import Actions
 from explainers.tasks.general import randomness
 from explainers.tasks.general.snapshots import Copies, Replays

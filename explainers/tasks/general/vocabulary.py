@@ -5,7 +5,7 @@ from typing import Any
 
 from gymnasium import spaces
 
-from explainers.errors import ExplainerError
+from explainers.core.errors import ExplainerError
 from explainers.tasks.actions import ActionName, ActionSpace, Amounts, Choices, Switches
 from explainers.tasks.general.roads import is_road
 from explainers.tasks.highway.actions import ACTION_NAMES, highway_actions

@@ -9,8 +9,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from explainers.errors import ExplainerError
-from explainers.files import as_json
+from explainers.core.errors import ExplainerError
+from explainers.core.files import as_json
 
 ENV_ID = "highway-fast-v0"
 ROAD_LENGTH_M = 10_000.0

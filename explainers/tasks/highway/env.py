@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from explainers.errors import ExplainerError
+from explainers.core.errors import ExplainerError
 from explainers.tasks.highway.config import read_settings
 from explainers.tasks.highway.dynamics import Traffic
 from explainers.tasks.highway.simulator import Simulator

@@ -24,7 +24,7 @@ def make_highway(env_config: dict[str, Any], failure: FailureSpec | None = None)
         from explainers.tasks.general.task import GeneralTask
 
         task = GeneralTask(ENV_ID, env_config, failure)
-        task.name, task.camera, task.engine = "highway", "highway", "highway-env"
+        task.camera, task.engine = "highway", "highway-env"
         task.notice = f"{reason}, so this runs on highway-env itself, a thousand times slower."
         return task
 
@@ -32,7 +32,8 @@ def make_highway(env_config: dict[str, Any], failure: FailureSpec | None = None)
 class CompiledHighway:
     """A moment's state is the traffic and the time."""
 
-    name = camera = "highway"
+    name: str = "highway"
+    camera = "highway"
     env_id = ENV_ID
     engine = "compiled"
     notice = signature = ""
@@ -53,9 +54,14 @@ class CompiledHighway:
         return Moment((cars, 0.0), self._simulator.observe(cars), self._simulator.info(cars))
 
     def after(self, moment: Moment, action: Action) -> Moment:
+        state, result = self.simulate(moment, action)
+        return moment.next(state, action, result, self.rule)
+
+    def simulate(self, moment: Moment, action: Action) -> tuple[Any, tuple[Any, ...]]:
+        """The next state, and what Gymnasium's `step` returns."""
         cars, time_s = _copy(moment.state[0]), moment.state[1] + self._simulator.decision_s
         result = self._simulator.step(cars, action, time_s)  # type: ignore[arg-type]
-        return moment.next((cars, time_s), action, result, self.rule)
+        return (cars, time_s), result
 
     def resampled(self, moment: Moment, rng: np.random.Generator) -> Moment:
         cars = _copy(moment.state[0])

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
-from explainers.errors import ExplainerError
-from explainers.files import as_json
+from explainers.core.errors import ExplainerError
+from explainers.core.files import as_json
 
 if TYPE_CHECKING:
     from explainers.tasks.pixels.task import PixelTask

@@ -1,10 +1,10 @@
 """Atari games as Stable-Baselines3 prepares them: 84 by 84, every fourth frame, stacks of four."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from typing import Any
 
-from explainers.errors import ExplainerError
+from explainers.core.errors import ExplainerError
 from explainers.tasks.actions import ActionName
 from explainers.tasks.pixels.task import STACK, PixelTask
 
@@ -14,7 +14,11 @@ MAX_FRAMES = 18_000  # Five minutes, because an agent that stands still can stal
 
 
 def _game(
-    name: str, env_id: str, labels: Mapping[str, tuple[int, ...]], env_config: dict[str, Any]
+    name: str,
+    env_id: str,
+    labels: Mapping[str, tuple[int, ...]],
+    env_config: dict[str, Any],
+    buttons: Iterable[str] = (),
 ) -> PixelTask:
     """`labels` names each distinct effect, with the buttons that have it."""
     make_env = partial(_make_env, env_id, env_config)
@@ -25,11 +29,17 @@ def _game(
         name=name,
         env_config=env_config,
         size=(SIDE, SIDE),
-        actions=tuple(ActionName(text.lower().replace(" ", "_"), text) for text in labels),
+        actions=_names(labels),
         action_of=tuple(effect[button] for button in sorted(effect)),
         make_env=make_env,
         frame_s=FRAME_SKIP / FRAMES_PER_S,
+        buttons=_names(buttons),
+        is_atari=True,
     )
+
+
+def _names(labels: Iterable[str]) -> tuple[ActionName, ...]:
+    return tuple(ActionName(text.lower().replace(" ", "_"), text) for text in labels)
 
 
 def _one_each(*labels: str) -> dict[str, tuple[int, ...]]:
@@ -37,7 +47,11 @@ def _one_each(*labels: str) -> dict[str, tuple[int, ...]]:
 
 
 make_pong = partial(
-    _game, "pong", "PongNoFrameskip-v4", {"Stay": (0, 1), "Up": (2, 4), "Down": (3, 5)}
+    _game,
+    "pong",
+    "PongNoFrameskip-v4",
+    {"Stay": (0, 1), "Up": (2, 4), "Down": (3, 5)},
+    buttons=("Stay", "Fire", "Up", "Down", "Up and fire", "Down and fire"),
 )
 make_space_invaders = partial(
     _game,

@@ -10,8 +10,8 @@ from numba import njit
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
-from explainers.errors import ExplainerError
-from explainers.settings import checked
+from explainers.core.errors import ExplainerError
+from explainers.core.settings import checked
 from explainers.tasks.highway.dynamics import CAR_LENGTH_M, CAR_WIDTH_M
 from explainers.tasks.pixels.task import Frames, Poses
 

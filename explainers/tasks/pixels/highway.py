@@ -57,11 +57,11 @@ def make_highway(env_config: dict[str, Any]) -> PixelTask:
 
 
 def _make_frames(config: Mapping[str, Any], road: Highway, training: bool = False) -> RoadFrames:
-    return RoadFrames(CompiledHighwayEnv(config), road, _traffic)
+    return RoadFrames(CompiledHighwayEnv(config), road, lambda env: traffic_of(env.cars))
 
 
-def _traffic(simulation: Any) -> tuple[Poses, Any]:
-    cars = simulation.cars
+def traffic_of(cars: Any) -> tuple[Poses, Any]:
+    """Each of the simulator's cars: its pose, and whether it has crashed."""
     poses = np.empty((len(cars), 3))
     poses[:, 0], poses[:, 1], poses[:, 2] = cars["x"], cars["y"], cars["heading"]
     return poses, cars["crashed"]

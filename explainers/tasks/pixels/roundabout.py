@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from explainers.errors import ExplainerError
+from explainers.core.errors import ExplainerError
 from explainers.tasks.highway.actions import ACTION_NAMES
 from explainers.tasks.pixels.camera import ASPHALT, PAINT, Camera, read_camera
 from explainers.tasks.pixels.stack import RoadFrames

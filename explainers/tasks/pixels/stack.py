@@ -31,7 +31,12 @@ class RoadFrames(gymnasium.Wrapper[Frames, Any, Any, Any]):
     def _observe(self, info: dict[str, Any]) -> Frames:
         poses, crashed = self._traffic(self.env)
         info["poses"] = poses
-        newest = self.road.without_cars(poses[None])
-        self.road.camera.paint_cars(newest, poses[None], crashed)
-        self._frames = np.concatenate([self._frames[1:], newest])
+        self._frames = with_new_frame(self._frames, self.road, poses, crashed)
         return self._frames
+
+
+def with_new_frame(frames: Frames, road: Road, poses: Poses, crashed: Any) -> Frames:
+    """The stack without its oldest frame, and with a picture of this traffic as its newest."""
+    newest = road.without_cars(poses[None])
+    road.camera.paint_cars(newest, poses[None], crashed)
+    return np.concatenate([frames[1:], newest])

@@ -1,4 +1,4 @@
-"""What the methods need to know about a task that is seen as pixels."""
+"""How a task is seen as pixels: its frames, and on a road the camera that draws them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -52,3 +52,6 @@ class PixelTask:
     frame_s: float
     """The time between two frames."""
     road: Road | None = None
+    buttons: tuple[ActionName, ...] = ()
+    """The environment's own actions, where there are more of them than `actions`."""
+    is_atari: bool = False

@@ -4,7 +4,7 @@ from typing import Any
 
 from explainers.app.commands import ExplainerCommand
 from explainers.app.papers import acter, safe_rl
-from explainers.files import write_json
+from explainers.core.files import write_json
 
 PAPERS: dict[str, Any] = {"acter": acter, "safe-rl": safe_rl}
 

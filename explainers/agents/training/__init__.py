@@ -1,0 +1,1 @@
+"""Train agents with Stable-Baselines3."""

@@ -1,0 +1,1 @@
+"""The shipped explanation methods, a folder each. None imports another."""

@@ -1,0 +1,85 @@
+"""What ACTER says about a failure: one line of `explanations.jsonl`."""
+
+import json
+from dataclasses import asdict, dataclass
+from functools import cache
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from explainers.methods.acter.failures import Failure
+from explainers.methods.acter.properties import Certainty
+from explainers.tasks.actions import Actions
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Counterfactual:
+    actions: Actions
+    proximity: float
+    sparsity: int
+    certainty: Certainty
+    """On fresh worlds, because those that chose the sequence flatter it."""
+    recency: float
+    on_front: bool
+    agent_survives: bool
+    """Whether the agent, taking over afterwards, avoids failure for three more steps."""
+    ends_episode: bool
+    """The episode is over by the last action. Only you can say whether that is a good end."""
+    summary: str
+
+
+@dataclass(frozen=True)
+class BaselineResult:
+    step: int | None
+    """The step that it picked, from 1."""
+    counterfactuals: tuple[Counterfactual, ...]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    env_id: str
+    env_config: dict[str, Any]
+    env_kwargs: dict[str, Any]
+    failure: str
+    episode_seed: int
+    prefix: Actions
+    factual: Actions
+    counterfactuals: tuple[Counterfactual, ...]
+    """The front first: fewest changes, then most certain, then most recent."""
+    search: Literal["exact", "nsga2"]
+    lookahead: int
+    locked: tuple[int, ...]
+    forbidden: Actions
+    front_size: int
+    last_avoidable_step: int | None
+    """From 1. After NSGA-II it is the last that was found, and a later one may exist."""
+    unavoidable: bool | None
+    """True is a proof, within the horizon and the limits set. None: NSGA-II found nothing."""
+    baselines: dict[str, BaselineResult]
+
+    def __str__(self) -> str:
+        at = f"Episode {self.episode_seed} fails at step {len(self.prefix) + len(self.factual)}."
+        last = f"its last {len(self.factual)} decisions"
+        if not self.counterfactuals:
+            change = "allowed change" if self.locked or self.forbidden else "change"
+            verdict = "avoids it for good" if self.unavoidable else "was found to avoid it"
+            return f"{at} No {change} to {last} {verdict}."
+        options = "".join(f"\n  {fix.summary}" for fix in self.counterfactuals)
+        return f"{at} Any of these changes to {last} avoids it:{options}"
+
+    def as_failure(self) -> Failure:
+        return Failure(self.episode_seed, self.prefix, self.factual)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format_version": FORMAT_VERSION, **asdict(self)}
+
+    @staticmethod
+    def from_json(line: dict[str, Any]) -> "Explanation":
+        return _reader().validate_json(json.dumps(line), strict=True)  # Keeps 2.0 an amount.
+
+
+@cache
+def _reader() -> TypeAdapter[Explanation]:
+    return TypeAdapter(Explanation)

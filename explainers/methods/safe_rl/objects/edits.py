@@ -1,0 +1,200 @@
+"""The edits among which the generator's attention chooses: erase an object in view, or paste one.
+
+They are numbered in that order. Each touches about 1% of the pixels, so these loops visit those
+alone and make no mask the size of the picture.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explainers.methods.safe_rl.objects.finding import (
+    BOTTOM,
+    GROUND,
+    LEFT,
+    RIGHT,
+    TOP,
+    Found,
+    Views,
+    compiled,
+)
+from explainers.methods.safe_rl.objects.library import Library
+from explainers.tasks.pixels.task import STACK, Frames
+
+MOMENTS_PER_FRAME = 4
+CLEARANCE = 0.25  # Around a pasted object, as a share of its own height and width.
+CHANGE, UNSALIENT = range(2)
+
+
+@dataclass(frozen=True)
+class Options:
+    boxes: NDArray[np.float32]
+    """(states, edits, 4 frames, 4 sides) in a frame's pixels; NaN where absent."""
+    allowed: NDArray[np.bool_]
+    """(states, edits). A paste must be in view, and touch nothing in or between the frames."""
+    sums: NDArray[np.float32]
+    """(states, edits, 2): the size of its change, and of the part outside what is salient."""
+
+
+def list_options(library: Library, views: Views, found: Found, saliency: Any) -> Options:
+    """`saliency` is (states, height, width)."""
+    pasted = library.boxes - np.tile(views.corners, 2)[:, None].astype(np.float32)
+    boxes, in_view = np.concatenate([found.boxes[:, :-1], pasted], axis=1), found.boxes.shape[1] - 1
+    allowed = np.zeros(boxes.shape[:2], dtype=np.bool_)
+    sums = np.zeros((*boxes.shape[:2], 2), dtype=np.float32)
+    for i in range(len(views)):
+        picture = views.frames[i], views.corners[i], found.labels[i]
+        present = np.flatnonzero(~np.isnan(found.boxes[i]).all(axis=(1, 2)))
+        _mark_clear(
+            pasted[i], found.boxes[i], present, *views.frames.shape[2:], allowed[i, in_view:]
+        )
+        _sum_erasures(*picture, library.ground, library.origin, saliency[i], sums[i])
+        own = allowed[i, in_view:], sums[i, in_view:]
+        _sum_pastes(*picture, library.pixels, library.starts, saliency[i], *own)
+    allowed[:, :in_view] = sums[:, :in_view, CHANGE] > 0
+    return Options(boxes, allowed, sums)
+
+
+def edited(library: Library, views: Views, found: Found, choices: NDArray[np.int64]) -> Frames:
+    """`choices` is (states, n), and the result (states, n, 4, height, width)."""
+    results = np.repeat(views.frames[:, None], choices.shape[1], axis=1)
+    in_view = found.boxes.shape[1] - 1
+    for (i, n), choice in np.ndenumerate(choices):
+        picture = results[i, n], views.corners[i], found.labels[i]
+        if choice < in_view:
+            _erase(*picture, library.ground, library.origin, found.boxes[i, choice], choice)
+        else:
+            start, end = library.starts[choice - in_view : choice - in_view + 2]
+            _paste(*picture, library.pixels[start:end])
+    return results
+
+
+@compiled
+def _erase(
+    frames: Any, corners: Any, labels: Any, ground: Any, origin: Any, boxes: Any, number: int
+) -> None:
+    for frame in range(STACK):
+        if not math.isnan(boxes[frame, TOP]):
+            for row in range(int(boxes[frame, TOP]), int(boxes[frame, BOTTOM])):
+                for column in range(int(boxes[frame, LEFT]), int(boxes[frame, RIGHT])):
+                    if labels[frame, row, column] == number:
+                        frames[frame, row, column] = _under(
+                            ground, origin, corners, frame, row, column
+                        )
+
+
+@compiled
+def _paste(frames: Any, corners: Any, labels: Any, pixels: Any) -> None:
+    for pixel in range(len(pixels)):
+        frame, row, column = _place(pixels, pixel, corners)
+        if _is_free(labels, frame, row, column):
+            frames[frame, row, column] = pixels[pixel, 3]
+
+
+@compiled
+def _sum_erasures(
+    frames: Any,
+    corners: Any,
+    labels: Any,
+    ground: Any,
+    origin: Any,
+    saliency: Any,
+    sums: Any,
+) -> None:
+    for frame in range(STACK):
+        for row in range(frames.shape[1]):
+            for column in range(frames.shape[2]):
+                number = labels[frame, row, column]
+                if number >= 0:
+                    level = _under(ground, origin, corners, frame, row, column)
+                    _add(sums, number, level, frames, saliency, frame, row, column)
+
+
+@compiled
+def _sum_pastes(
+    frames: Any,
+    corners: Any,
+    labels: Any,
+    pixels: Any,
+    starts: Any,
+    saliency: Any,
+    allowed: Any,
+    sums: Any,
+) -> None:
+    for number in range(len(allowed)):
+        for pixel in range(starts[number], starts[number + 1] if allowed[number] else 0):
+            frame, row, column = _place(pixels, pixel, corners)
+            if _is_free(labels, frame, row, column):
+                _add(sums, number, pixels[pixel, 3], frames, saliency, frame, row, column)
+
+
+@compiled
+def _mark_clear(
+    pasted: Any, others: Any, present: Any, height: int, width: int, allowed: Any
+) -> None:
+    for number in range(len(pasted)):
+        top, left, bottom, right = pasted[number, STACK - 1]
+        allowed[number] = top >= 0 and left >= 0 and bottom <= height and right <= width
+        for other in present:
+            allowed[number] = allowed[number] and not _meet(pasted, number, others, other)
+
+
+@compiled
+def _meet(pasted: Any, number: int, others: Any, other: int) -> bool:
+    """NaN compares as false, so what is absent meets nothing."""
+    for moment in range((STACK - 1) * MOMENTS_PER_FRAME + 1):
+        meets = True
+        for low, high in ((TOP, BOTTOM), (LEFT, RIGHT)):
+            own_low, own_high = _at(pasted, number, moment, low), _at(pasted, number, moment, high)
+            room = CLEARANCE * (own_high - own_low)
+            meets = meets and own_low - room < _at(others, other, moment, high)
+            meets = meets and own_high + room > _at(others, other, moment, low)
+            if not meets:
+                break
+        if meets:
+            return True
+    return False
+
+
+@compiled
+def _at(boxes: Any, number: int, moment: int, side: int) -> float:
+    frame, part = moment // MOMENTS_PER_FRAME, moment % MOMENTS_PER_FRAME / MOMENTS_PER_FRAME
+    now = boxes[number, frame, side]
+    return now + part * (boxes[number, frame + 1, side] - now) if part else now
+
+
+@compiled
+def _add(
+    sums: Any,
+    number: int,
+    level: int,
+    frames: Any,
+    saliency: Any,
+    frame: int,
+    row: int,
+    column: int,
+) -> None:
+    change = (np.float32(level) - np.float32(frames[frame, row, column])) * np.float32(1 / 255)
+    sums[number, CHANGE] += abs(change)
+    sums[number, UNSALIENT] += abs(change) * (1 - saliency[row, column])
+
+
+@compiled
+def _place(pixels: Any, pixel: int, corners: Any) -> tuple[int, int, int]:
+    frame = pixels[pixel, 0]
+    return frame, pixels[pixel, 1] - corners[frame, 0], pixels[pixel, 2] - corners[frame, 1]
+
+
+@compiled
+def _is_free(labels: Any, frame: int, row: int, column: int) -> bool:
+    is_inside = 0 <= row < labels.shape[1] and 0 <= column < labels.shape[2]
+    return is_inside and labels[frame, row, column] == GROUND
+
+
+@compiled
+def _under(ground: Any, origin: Any, corners: Any, frame: int, row: int, column: int) -> int:
+    y, x = row + corners[frame, 0] - origin[0], column + corners[frame, 1] - origin[1]
+    return ground[min(max(y, 0), ground.shape[0] - 1), min(max(x, 0), ground.shape[1] - 1)]

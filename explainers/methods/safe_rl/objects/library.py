@@ -1,0 +1,114 @@
+"""What the generator draws with: the empty ground, and objects cut from its training frames."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster.vq import kmeans2, vq
+
+from explainers.core.errors import ExplainerError
+from explainers.methods.safe_rl.objects.finding import Views, find_objects, road_levels
+from explainers.tasks.pixels.task import STACK, Frames, PixelTask
+
+GROUND_STATES = 300
+MAX_SHARE = 0.05  # Of a frame. Anything larger is a change of scenery, not an object.
+MAX_GROWTH = 2.5  # Of its box between frames. More than a turn explains means two were confused.
+MAX_CAR_SIZE = 1.8  # Of the typical box. A larger one holds two cars that touch.
+
+
+@dataclass(frozen=True)
+class Library:
+    """Rows and columns are the ground's, so an object is only ever put where it really was."""
+
+    ground: Frames
+    """(rows, columns)"""
+    origin: NDArray[np.int64]
+    """The row and column at which `ground` begins."""
+    pixels: NDArray[np.int16]
+    """(pixels, 4): frame, row, column and gray level, one object after another."""
+    starts: NDArray[np.int64]
+    """(objects + 1,): where each begins in `pixels`."""
+    boxes: NDArray[np.float32]
+    """(objects, 4 frames, 4 sides); NaN where absent."""
+
+    def checked(self) -> "Library":
+        """Compiled loops check no index, so a damaged file must not reach them."""
+        starts, pixels, frames = self.starts, self.pixels, self.pixels[:, 0]
+        shapes = self.ground.ndim, self.origin.shape, pixels.shape[1:], self.boxes.shape
+        if (
+            shapes != (2, (2,), (4,), (len(starts) - 1, STACK, 4))
+            or not self.ground.size
+            or [part.dtype for part in vars(self).values()] != ["u1", "i8", "i2", "i8", "f4"]
+            or (np.diff(starts, prepend=0, append=len(pixels)) < 0).any()
+            or not np.isin(frames, range(STACK)).all()
+        ):
+            raise ValueError("its objects do not fit together")
+        return self
+
+
+def build_library(task: PixelTask, views: Views, count: int) -> Library:
+    """Up to `count` objects that differ as much as possible in where they are and how they move."""
+    ground, origin = _usual_ground(task, views[:: len(views) // GROUND_STATES + 1])
+    found = find_objects(task, views, ground)
+    states, numbers = np.nonzero(_whole(found.boxes[:, :-1], task))
+    if not len(states):
+        raise ExplainerError(
+            "Nothing moves in these frames. Use --preset paper, which draws freely."
+        )
+    boxes = found.boxes[states, numbers] + np.tile(views.corners[states], 2).astype(np.float32)
+    chosen, objects = _spread(boxes, count), []
+    for state, number in zip(states[chosen], numbers[chosen], strict=True):
+        frame, row, column = np.nonzero(found.labels[state] == number)
+        place = np.stack([row, column], axis=1) + views.corners[state, frame]
+        objects.append(np.column_stack([frame, place, views.frames[state, frame, row, column]]))
+    starts = np.cumsum([0, *map(len, objects)])
+    return Library(ground, origin, np.concatenate(objects).astype(np.int16), starts, boxes[chosen])
+
+
+def _usual_ground(task: PixelTask, views: Views) -> tuple[Frames, NDArray[np.int64]]:
+    """The commonest level of each pixel. On a road, only asphalt and paint are counted."""
+    corners, frames = views.corners.reshape(-1, 2), views.frames.reshape(-1, *task.size)
+    origin, counted = corners.min(axis=0), road_levels(task) | (task.road is None)
+    levels = np.intersect1d(np.flatnonzero(counted), frames)
+    counts = np.zeros((*(corners.max(axis=0) - origin + task.size), len(levels) + 1), np.uint16)
+    slots = np.full(256, len(levels))
+    slots[levels] = np.arange(len(levels))
+    rows, columns = np.indices(task.size)
+    for frame, (top, left) in zip(frames, corners - origin, strict=True):
+        counts[rows + top, columns + left, slots[frame]] += 1
+    return levels[counts[..., :-1].argmax(axis=-1)].astype(np.uint8), origin
+
+
+def _whole(boxes: Any, task: PixelTask) -> NDArray[np.bool_]:
+    """Clear of the edge in the newest frame, of steady size, and not come from nowhere."""
+    sides = boxes[..., 2:] - boxes[..., :2]
+    area, is_there = sides.prod(axis=-1), ~np.isnan(boxes[..., 0])
+    room = np.minimum(boxes[..., :2], task.size - boxes[..., 2:])
+    is_clear = room.min(axis=-1) > 0
+    is_steady = ~is_clear | (abs(np.log(area / area[..., -1:])) < np.log(MAX_GROWTH))
+    stride = np.multiply(task.road.stride_m, task.road.camera.scaling) if task.road else np.inf
+    could_enter = (room[..., 1:, 1] < np.broadcast_to(stride, 2)[1]) | ~is_there[..., 1:]
+    is_small = area[..., -1] < MAX_SHARE * np.prod(task.size)
+    is_typical = area[..., -1] < MAX_CAR_SIZE * np.nanmedian(area[..., -1]) if task.road else True
+    follows = (is_there[..., : STACK - 1] | could_enter).all(axis=-1)
+    return is_clear[..., -1] & is_small & is_typical & is_steady.all(axis=-1) & follows
+
+
+def _spread(boxes: Any, count: int) -> list[int]:
+    """The objects nearest the centres of clusters, so that common ones outnumber oddities."""
+    centres = (boxes[..., :2] + boxes[..., 2:]) / 2
+    for frame in range(STACK - 2, -1, -1):
+        centres[:, frame] = np.where(
+            np.isnan(centres[:, frame]), centres[:, frame + 1], centres[:, frame]
+        )
+    # Where it is now matters more than where it came from.
+    points = (centres * np.array([0.3, 0.1, 0.1, 1.0])[:, None]).reshape(len(boxes), -1)
+    points, first = np.unique(points, axis=0, return_index=True)
+    if len(points) <= count:
+        return sorted(first.tolist())
+    start = points[np.random.default_rng(0).choice(len(points), count, replace=False)]
+    with warnings.catch_warnings(action="ignore"):  # An empty cluster only means one object fewer.
+        means, _ = kmeans2(points, start, minit="matrix", iter=5)
+    return sorted(set(first[vq(means, points)[0]].tolist()))

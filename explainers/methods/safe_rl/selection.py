@@ -1,0 +1,94 @@
+"""Choose the states of a study: clear decisions, every action alike, no episode twice."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from explainers.agents.convolutional import PixelAgent
+from explainers.core.errors import ExplainerError
+from explainers.methods.safe_rl.attempts import Attempts
+from explainers.methods.safe_rl.episodes import without_effect
+from explainers.methods.safe_rl.judging import changes, margins, valid_when_shifted
+from explainers.tasks.pixels.task import PixelTask
+
+MAX_CONSTANT_SCORE = 0.4
+
+
+class Selector:
+    """An action with no effect, such as moving left in the leftmost lane, is as good as carrying
+    on. Which of the two an agent takes cannot be reasoned out, so nothing here tells them apart."""
+
+    def __init__(self, task: PixelTask, agent: PixelAgent, tried: Attempts) -> None:
+        self._task, self._agent, self._tried, self._states = task, agent, tried, tried.states
+        env, seeds, steps = task.make_env(), tried.states.episode_seeds, tried.states.steps
+        self._idle = cache(
+            lambda row: without_effect(task, env, agent, int(seeds[row]), int(steps[row]))
+        )
+
+    def right_answers(self, row: int) -> list[int]:
+        """The agent's action, and any other that would do the same."""
+        action = int(self._states.actions[row])
+        return self._idle(row) if action in self._idle(row) else [action]
+
+    def is_a_change(self, row: int) -> bool:
+        return self._tried.wanted[row] not in self.right_answers(row)
+
+    def for_study(
+        self, is_explained: Callable[[int], bool], training: int, testing: int
+    ) -> dict[str, int]:
+        """Each scenario's name, with its row. `is_explained` is asked about few rows."""
+        states, wanted = self._states, self._tried.wanted
+        is_steady = valid_when_shifted(self._agent, states.frames, states.actions) == 1
+        lead = margins(self._agent.scores(states.frames), states.actions)
+        size = changes(states.frames, self._tried.frames).mean(axis=(1, 2, 3))
+        clearest, smallest = (
+            [int(row) for row in np.argsort(key, kind="stable") if is_steady[row]]
+            for key in (-lead, size)
+        )
+
+        def cannot_be_guessed(row: int, chosen: list[int]) -> bool:
+            scores = Counter(a for test in (*chosen, row) for a in self.right_answers(test))
+            return max(scores.values()) <= MAX_CONSTANT_SCORE * testing
+
+        def teaches(row: int, _: list[int]) -> bool:
+            return self._is_meant(row, wanted[row]) and is_explained(row)
+
+        tests = self._choose("testing", testing, clearest, cannot_be_guessed, [])
+        groups = {
+            "training": self._choose("training", training, smallest, teaches, tests),
+            "testing": tests,
+        }
+        return {f"{name}-{n:02}": row for name in groups for n, row in enumerate(groups[name], 1)}
+
+    def _choose(
+        self,
+        group: str,
+        count: int,
+        ranked: list[int],
+        fits: Callable[[int, list[int]], bool],
+        earlier: list[int],
+    ) -> list[int]:
+        """The best of those whose action, and for training whose wanted action, is the rarest."""
+        seeds, actions = self._states.episode_seeds, self._states.actions
+        aims = self._tried.wanted * (group == "training")
+        chosen, waiting = list[int](), list(ranked)
+        while len(chosen) < count:
+            if not waiting:
+                raise ExplainerError(
+                    f"Only {len(chosen)} of {count} {group} scenarios were found among "
+                    f"{len(seeds)} states. Ask for more --states. A test also needs at least three "
+                    "scenarios and three actions, so that no constant answer scores over 40%."
+                )
+            taken, wanted = Counter(actions[chosen]), Counter(aims[chosen])
+            row = min(waiting, key=lambda r: (taken[actions[r]], wanted[aims[r]]))
+            waiting.remove(row)
+            is_new = seeds[row] not in seeds[earlier + chosen]
+            if is_new and self._is_meant(row, actions[row]) and fits(row, chosen):
+                chosen.append(row)
+        return chosen
+
+    def _is_meant(self, row: int, action: int) -> bool:
+        """Whether it does what its name says."""
+        return self._task.actions[action].key == "idle" or action not in self._idle(row)

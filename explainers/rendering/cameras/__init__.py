@@ -1,0 +1,1 @@
+"""Cameras: each plays actions in one kind of task, and gives `Footage` of them."""

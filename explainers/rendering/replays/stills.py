@@ -1,0 +1,83 @@
+"""A story without motion: a filmstrip of each decision, and the same in words."""
+
+import math
+
+from PIL import Image, ImageDraw
+
+from explainers.core.words import joined
+from explainers.rendering import pen
+from explainers.rendering.replays.clip import SIZE
+from explainers.rendering.replays.story import Story, Take
+
+MIN_CELL_WIDTH = 240
+CAPTION_HEIGHT, GAUGE_HEIGHT, TITLE_HEIGHT, FOOT_HEIGHT = 74, 54, 64, 110
+
+
+def filmstrip(story: Story) -> Image.Image:
+    sheets = [_sheet(take) for take in story.takes]
+    image = Image.new("RGB", (SIZE, sum(s.height for s in sheets) + FOOT_HEIGHT), pen.PAPER)
+    for index, sheet in enumerate(sheets):
+        image.paste(sheet, (0, sum(above.height for above in sheets[:index])))
+    lines = story.lettering.paragraph(story.conclusion, SIZE - 40, FOOT_HEIGHT, 28, bold=True)
+    lines.draw(image, (SIZE / 2, image.height - FOOT_HEIGHT / 2), pen.INK)
+    return image
+
+
+def narration(story: Story) -> str:
+    """Paragraphs are separated by a blank line."""
+    words, paragraphs = story.lettering.words, [story.takes[0].footage.setting]
+    for take in story.takes:
+        paragraphs.append(words("acter_text.title", title=take.title))
+        paragraphs += [_decision_in_words(take, step) for step in range(take.footage.steps)]
+        scene = take.footage.describe(len(take.decisions))
+        paragraphs.append(words("acter_text.outcome", scene=scene, outcome=take.outcome))
+    return "\n\n".join([*paragraphs, words("acter_text.conclusion", conclusion=story.conclusion)])
+
+
+def _decision_in_words(take: Take, step: int) -> str:
+    words, decision, mark = take.lettering.words, take.decisions[step], take.marks.get(step)
+    notes = [*filter(None, (decision.note, mark and words(f"acter_text.{mark}")))]
+    return words(
+        "acter_text.decision_with_note" if notes else "acter_text.decision",
+        scene=take.footage.describe(step),
+        number=step + 1,
+        action=decision.label,
+        note=notes and joined("general.comma", notes),
+    )
+
+
+def _sheet(take: Take) -> Image.Image:
+    width, height = take.footage.scene_size
+    columns = SIZE // max(width, MIN_CELL_WIDTH)
+    size = (SIZE // columns, CAPTION_HEIGHT + height + GAUGE_HEIGHT)
+    steps = [*range(take.footage.steps), len(take.decisions)]
+    rows = math.ceil(len(steps) / columns)
+    image = Image.new("RGB", (SIZE, TITLE_HEIGHT + rows * size[1]), pen.PAPER)
+    title = take.lettering.line(take.title, SIZE - 40, 32, bold=True)
+    title.draw(image, (SIZE / 2, TITLE_HEIGHT / 2), pen.INK)
+    for index, step in enumerate(steps):
+        row, column = divmod(index, columns)
+        image.paste(_cell(take, step, size), (column * size[0], TITLE_HEIGHT + row * size[1]))
+    return image
+
+
+def _cell(take: Take, step: int, size: tuple[int, int]) -> Image.Image:
+    """The scene in which decision `step` was taken; after the last decision, the outcome."""
+    image, (width, height) = Image.new("RGB", size, pen.PAPER), size
+    draw, middle = ImageDraw.Draw(image), width / 2
+    strong, pale = pen.tones(take.fails)
+    heading, note, ink = take.outcome, "", strong
+    if step < len(take.decisions):
+        decision, mark = take.decisions[step], take.marks.get(step)
+        heading = take.say("filmstrip_heading", number=step + 1, action=decision.label)
+        note = take.say(mark) if mark else decision.note
+        ink = strong if mark else pen.INK
+        if mark:
+            draw.rounded_rectangle((1, 0, width - 2, height - 8), 10, pale, strong, 4)
+    line = take.lettering.line
+    line(heading, width - 20, 27, bold=True, height=36).draw(image, (middle, 24), ink)
+    line(note, width - 20, 23).draw(image, (middle, 54), ink)
+    scene = take.footage.scene(step)
+    image.paste(scene, ((width - scene.width) // 2, CAPTION_HEIGHT))
+    line(take.footage.gauge(step), width - 20, 25).draw(image, (middle, height - 32), pen.INK)
+    return image

@@ -1,0 +1,80 @@
+"""The object generator works from pixels. The simulator's own traffic says whether it is right."""
+
+import numpy as np
+import pytest
+import torch
+
+from explainers.methods.safe_rl.generators import load_generator
+from explainers.methods.safe_rl.objects.edits import edited
+from explainers.methods.safe_rl.objects.finding import find_objects, views_of
+from explainers.methods.safe_rl.saliency import at_size
+from explainers.methods.safe_rl.scenes.edits import draw
+
+
+@pytest.fixture(scope="module")
+def generator(shipped):
+    return load_generator(None, "safe-rl", *shipped).generator
+
+
+@pytest.fixture(scope="module")
+def look(shipped, generator, sample, wanted):
+    return generator.look(shipped[1], views_of(shipped[0], sample.states), wanted)
+
+
+def test_an_object_is_one_car_through_all_four_frames(shipped, sample, generator):
+    task, states, verdicts = shipped[0], sample.states, []
+    found = find_objects(task, views_of(task, states), generator.library.ground)
+    for poses, frames, labels in zip(states.poses, states.frames, found.labels, strict=True):
+        without = np.repeat(poses[None], poses.shape[1] - 1, axis=0)
+        for car in range(1, poses.shape[1]):
+            without[car - 1, :, car] = np.nan
+        for covers in draw(task.road, without, task.road.without_cars(poses)) != frames:
+            if covers.any():
+                verdicts.append(np.array_equal(labels == labels[covers][0], covers))
+    assert len(verdicts) > 100
+    assert np.mean(verdicts) > 0.93
+
+
+def test_an_edit_changes_what_was_reckoned_and_nothing_of_another_car(generator, look):
+    rng = np.random.default_rng(0)
+    choices = np.argsort(-(rng.random(look.options.allowed.shape) * look.options.allowed))[:, :6]
+    choices[:, 0] = 0  # An erasure, wherever there is a car.
+    change = abs(
+        edited(generator.library, look.views, look.found, choices)
+        - look.views.frames[:, None].astype(float)
+    )
+    saliency = at_size(look.sight.saliency, generator.task.size).numpy()[:, None]
+    sums = np.take_along_axis(look.options.sums, choices[..., None], axis=1)
+    np.testing.assert_allclose(change.sum(axis=(2, 3, 4)) / 255, sums[..., 0], rtol=1e-4)
+    np.testing.assert_allclose(
+        (change * (1 - saliency)).sum(axis=(2, 3, 4)) / 255, sums[..., 1], rtol=1e-3, atol=1e-3
+    )
+    labels = np.broadcast_to(look.found.labels[:, None], change.shape)
+    is_paste = np.broadcast_to((choices >= generator.in_view)[..., None, None, None], change.shape)
+    assert set(labels[(change > 0) & is_paste]) == {-1}
+    assert set(labels[:, 0][change[:, 0] > 0]) == {0}
+
+
+def test_a_pasted_car_is_on_the_road_and_has_not_driven_through_the_ego(
+    shipped, sample, generator, look
+):
+    states, numbers = np.nonzero(look.options.allowed[:, generator.in_view :])
+    boxes = look.options.boxes[states, numbers + generator.in_view]
+    camera, ego = shipped[0].road.camera, sample.states.poses[states, :, 0]
+    y, x = np.moveaxis((boxes[..., :2] + boxes[..., 2:]) / 2 / camera.scaling, -1, 0)
+    ahead, across = x - camera.reach_m[0], y - camera.reach_m[1]
+    assert len(boxes) > 4000
+    assert -1 < np.nanmin(across + ego[..., 1]) <= np.nanmax(across + ego[..., 1]) < 9
+    in_its_lane = abs(across) < 1
+    assert not (in_its_lane[:, 1:] & in_its_lane[:, :-1] & (ahead[:, 1:] * ahead[:, :-1] < 0)).any()
+
+
+def test_training_is_what_makes_its_first_edit_a_good_one(shipped, sample, wanted, generator):
+    task, agent = shipped
+    torch.manual_seed(0)
+    untrained = type(generator)(task, agent, generator.library)
+    validity = [
+        (agent.actions(own.generate(agent, sample.states, wanted, passes=1)) == wanted).mean()
+        for own in (generator, untrained)
+    ]
+    assert validity[0] > 0.6 > 0.3 > validity[1]
