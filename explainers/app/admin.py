@@ -14,13 +14,14 @@ from django.utils.safestring import mark_safe
 from markdown_it import MarkdownIt
 
 from explainers.app.agent_uploads import UPLOAD
-from explainers.app.catalogue import shipped_agents, usable_agents, usable_generators
+from explainers.app.catalogue import UsableAgent, shipped_agents, usable_agents, usable_generators
 from explainers.app.forms import AgentUploadForm, RecipeForm
 from explainers.app.models import Agent, Generator, Run, Work
-from explainers.app.option_fields import FILES
-from explainers.app.options import OptionError
-from explainers.app.recipes import Options, Recipe, recipes_for
+from explainers.app.options import Options
+from explainers.app.recipes import Recipe, recipes_for
 from explainers.app.starting import delete_work, start_agent_upload, start_recipe
+from explainers.core.errors import SettingError
+from explainers.core.registry import plugin_problems
 from explainers.core.words_file import default_file
 from studyplatform.accounts.team_admin import TEAM_FIELDSET, OwnedAdmin
 from studyplatform.jobs.status import job_status
@@ -68,6 +69,7 @@ class WorkAdmin(OwnedAdmin):
             "kind": kind,
             "about": about,
             "form": form,
+            "plugin_problems": plugin_problems() if self.model is Run else [],
             "has_no_worker": not is_any_worker_alive(),
         }
         return render(request, "explainers/start.html", context)
@@ -87,7 +89,9 @@ class WorkAdmin(OwnedAdmin):
             "given": _in_words(work, request.user),
             "files": list(_files(work)),
             "file_url": f"admin:explainers_{self.opts.model_name}_file",
-            "methods": _methods_for(getattr(work, "sees", "")),
+            "methods": _methods_for(usable_agents(request.user).get(str(work.pk)))
+            if self.model is Agent
+            else [],
             "show_save_and_add_another": False,
             "show_save_and_continue": False,
         }
@@ -112,7 +116,8 @@ class WorkAdmin(OwnedAdmin):
         earlier = self.get_object(request, request.GET.get("like", ""))
         if earlier is None or earlier.recipe != recipe.name:
             return {**recipe.first, "agent": request.GET.get("agent")}
-        if files := [earlier.options[name] for name in FILES if name in earlier.options]:
+        uploaded = RecipeForm(recipe, request.user).file_options()
+        if files := [earlier.options[name] for name in uploaded if name in earlier.options]:
             messages.warning(request, f"To use {' and '.join(files)} too, choose each file again.")
         return earlier.options
 
@@ -144,7 +149,7 @@ class AgentAdmin(WorkAdmin):
         return {UPLOAD: "Upload an agent", **super().kinds()}
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        shipped = [(agent, _methods_for(agent.sees)) for agent in shipped_agents().values()]
+        shipped = [(agent, _methods_for(agent)) for agent in shipped_agents().values()]
         return super().changelist_view(request, {"title": "Agents", "shipped": shipped})
 
     def add_view(
@@ -156,8 +161,8 @@ class AgentAdmin(WorkAdmin):
         if form.is_valid():
             try:
                 return redirect(start_agent_upload(owner=request.user, **form.cleaned_data))
-            except OptionError as error:
-                form.add_error(error.option, str(error))
+            except SettingError as error:
+                form.add_error(error.setting, str(error))
         about = "Only its weights and its description are read. No code in it is run."
         return self.start_page(request, form, UPLOAD, about)
 
@@ -168,8 +173,9 @@ class GeneratorAdmin(WorkAdmin):
     add_title = "Train a generator"
 
 
-def _methods_for(sees: str) -> list[Recipe]:
-    return [recipe for recipe in recipes_for(Run).values() if recipe.sees == sees]
+def _methods_for(agent: UsableAgent | None) -> list[Recipe]:
+    recipes = recipes_for(Run).values()
+    return [recipe for recipe in recipes if recipe.fits(agent.abilities)] if agent else []
 
 
 def _as_html(summary: str) -> str:
@@ -181,7 +187,10 @@ def _as_html(summary: str) -> str:
 def _in_words(work: Work, user: Any) -> dict[str, str]:
     """An agent or generator that is not shared with this reader keeps its name to itself."""
     given = {k: v if isinstance(v, str) else json.dumps(v) for k, v in work.options.items()}
-    known: Any = {"agent": usable_agents(user), "generator": usable_generators(user, work.recipe)}
+    known: Any = dict.fromkeys(("agent", "other_agent"), usable_agents(user))
+    recipe = recipes_for(type(work)).get(work.recipe)
+    if recipe and any(option.in_admin == "generator" for option in recipe.options.values()):
+        known["generator"] = usable_generators(user, work.recipe)
     for name in known.keys() & given.keys():
         chosen = known[name].get(given[name])
         given[name] = chosen.title if chosen else "deleted, or not shared with you"

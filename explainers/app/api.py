@@ -1,9 +1,12 @@
 """The API's routes for explanation runs, which `settings.API_ROUTES` adds to the platform's."""
 
 import json
+from base64 import b64decode
 from typing import Any
 
 from django import forms
+from django.core.files.base import ContentFile
+from django.utils.datastructures import MultiValueDict
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -14,9 +17,10 @@ from explainers.app.catalogue import usable_agents
 from explainers.app.forms import RecipeForm
 from explainers.app.methods import METHODS
 from explainers.app.models import Agent, Run
-from explainers.app.option_fields import FILES
-from explainers.app.recipes import Options, recipes_for
+from explainers.app.options import Options
+from explainers.app.recipes import recipes_for
 from explainers.app.starting import start_recipe
+from explainers.core.registry import broken_methods
 from studyplatform.api.bodies import Asked, read_fields
 from studyplatform.api.jobs import JobSerializer
 from studyplatform.api.resource import Resource
@@ -27,15 +31,44 @@ class AgentSerializer(serializers.Serializer[Any]):
     title = serializers.CharField()
     task = serializers.CharField()
     sees = serializers.ChoiceField(Agent.Sees.values)
+    abilities = serializers.ListField(help_text="What it offers of the methods' `needs`.")
+
+
+class OptionSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    help = serializers.CharField()
+    shape = serializers.CharField(help_text="switch, choice, file, text or structure.")
+    is_list = serializers.BooleanField()
+    is_required = serializers.BooleanField()
+    choices = serializers.ListField(source="choices.values")
+    default = serializers.JSONField(allow_null=True)
+
+
+class MethodSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    title = serializers.CharField(default="")
+    help = serializers.CharField(default="")
+    needs = serializers.ListField(default=list)
+    options = OptionSerializer(many=True, default=list)
+    problem = serializers.CharField(default="", help_text="Why a broken plug-in cannot be run.")
 
 
 class RunRequestSerializer(Asked):
-    method = serializers.ChoiceField(list(METHODS))
     title = serializers.CharField(default="", allow_blank=True, max_length=100)
     options = serializers.DictField(
-        help_text="Those of `studyplatform explain METHOD` that admin offers, with _ for -, "
-        "apart from files. `agent` is required."
+        help_text="Those that `/methods/` lists. `agent` is required. "
+        'A file is `{"name": ..., "base64": ...}`, and a folder is such a zip.'
     )
+
+    def get_fields(self) -> Any:
+        """Plug-ins are loaded now, not when the server starts."""
+        method = serializers.ChoiceField([*METHODS, *broken_methods()])
+        return {"method": method, **super().get_fields()}
+
+    def validate_method(self, name: str) -> str:
+        if name not in METHODS:
+            raise serializers.ValidationError(broken_methods()[name])
+        return name
 
 
 class RunSerializer(serializers.ModelSerializer[Run]):
@@ -54,8 +87,23 @@ class Agents(Resource):
     @extend_schema(responses=AgentSerializer(many=True))
     def list(self, request: Request) -> Response:
         """The agents that you can explain: those shipped, and your team's finished ones."""
-        agents = [vars(one) | {"id": key} for key, one in usable_agents(self.researcher).items()]
+        agents = [
+            vars(one) | {"id": key, "abilities": sorted(one.abilities)}
+            for key, one in usable_agents(self.researcher).items()
+        ]
         return self.answer_page(AgentSerializer, agents)
+
+
+class Methods(Resource):
+    @extend_schema(responses=MethodSerializer(many=True))
+    def list(self, request: Request) -> Response:
+        """The installed explanation methods, each with the options that a run takes."""
+        methods = [
+            vars(recipe) | {"options": [one for one in recipe.options.values() if one.in_admin]}
+            for recipe in recipes_for(Run).values()
+        ]
+        broken = [{"name": name, "problem": why} for name, why in broken_methods().items()]
+        return self.answer_page(MethodSerializer, methods + broken)
 
 
 class Runs(Resource):
@@ -70,8 +118,8 @@ class Runs(Resource):
     def create(self, request: Request) -> Response:
         """Have a job explain an agent, and make a stimulus set of the explanations."""
         form = _checked_form(self.researcher, **read_fields(request, RunRequestSerializer))
-        run = start_recipe(form.recipe, form.title(), form.options(), {}, self.researcher)
-        return self.answer(RunSerializer, run, 202)
+        checked = form.title(), form.options(), form.uploads()
+        return self.answer(RunSerializer, start_recipe(form.recipe, *checked, self.researcher), 202)
 
     @extend_schema(responses=RunSerializer)
     def retrieve(self, request: Request, id: int) -> Response:
@@ -82,13 +130,21 @@ class Runs(Resource):
 def _checked_form(researcher: Any, method: str, title: str, options: Options) -> RecipeForm:
     """Admin's own form, so that the same settings are offered and the same ones refused."""
     recipe = recipes_for(Run)[method]
-    fields = RecipeForm(recipe, researcher).fields
-    offered = sorted(fields.keys() - {"title", *FILES})
+    empty = RecipeForm(recipe, researcher)
+    fields, offered = empty.fields, sorted(empty.fields.keys() - {"title"})
     if unknown := sorted(options.keys() - set(offered)):
         text = f"{method} has no such option, only {', '.join(offered)}."
         raise serializers.ValidationError({"options": dict.fromkeys(unknown, text)})
-    typed = {k: _as_typed(v, fields[k]) for k, v in options.items() if v is not None}
-    form = RecipeForm(recipe, researcher, typed | {"title": title})
+    given = {name: one.default for name, one in recipe.options.items() if one.shape == "switch"}
+    given |= {name: value for name, value in options.items() if value is not None}
+    files = {
+        name: _as_files(name, given.pop(name)) for name in empty.file_options() if name in given
+    }
+    typed = {
+        name: _as_typed(recipe.options[name].as_chosen(given[name]), fields[name])
+        for name in given.keys() & fields.keys()
+    }
+    form = RecipeForm(recipe, researcher, typed | {"title": title}, MultiValueDict(files))
     if not form.is_valid():
         errors: Any = {name: list(own) for name, own in form.errors.items()}
         raise serializers.ValidationError({"options": errors})
@@ -98,13 +154,23 @@ def _checked_form(researcher: Any, method: str, title: str, options: Options) ->
 def _as_typed(value: Any, field: forms.Field) -> Any:
     if isinstance(field, forms.BooleanField) and not isinstance(value, bool):
         raise serializers.ValidationError({"options": f"{field.label} is true or false."})
-    if isinstance(value, list):
-        entries = [str(entry) for entry in value]
-        return entries if isinstance(field, forms.MultipleChoiceField) else ", ".join(entries)
-    return value if isinstance(value, str) else json.dumps(value)
+    is_as_typed = isinstance(value, str) or isinstance(field, forms.MultipleChoiceField)
+    return value if is_as_typed else json.dumps(value, ensure_ascii=False)
+
+
+def _as_files(name: str, given: Any) -> Any:
+    try:
+        return [
+            ContentFile(b64decode(file["base64"], validate=True), str(file["name"]))
+            for file in (given if isinstance(given, list) else [given])
+        ]
+    except (KeyError, TypeError, ValueError) as error:
+        text = 'Give a file as {"name": ..., "base64": ...}.'
+        raise serializers.ValidationError({"options": {name: text}}) from error
 
 
 router = SimpleRouter(use_regex_path=False)
 router.register("agents", Agents, "agent")
+router.register("methods", Methods, "method")
 router.register("runs", Runs, "run")
 urlpatterns = router.urls

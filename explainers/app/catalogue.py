@@ -10,6 +10,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 import study_content
+from explainers.agents.abilities import abilities_of
 from explainers.app.models import Agent, Generator
 from explainers.core.files import read_config
 from studyplatform.accounts.teams import visible
@@ -25,6 +26,11 @@ class UsableAgent:
     sees: str
     task: str
     folder: Path
+
+    @property
+    def abilities(self) -> frozenset[str]:
+        description = self.folder / "agent.json"
+        return abilities_of(read_config(description)) if description.is_file() else frozenset()
 
 
 def sees_of(description: dict[str, Any]) -> str:

@@ -35,29 +35,21 @@ def set_up_example(slug: str, progress: Progress) -> Study:
 
 
 def _explain_failures(chosen: dict[str, Any], out: Path, progress: Progress) -> None:
-    from explainers.agents.pairing import prepare
-    from explainers.methods.acter.run import ActerRun
-    from explainers.methods.acter.settings import ActerSettings
+    """The study's crashes were chosen once, among very many episodes. Only they are played."""
+    from explainers.methods.acter.known_failures import acter_on_episodes
+    from explainers.running.runner import set_up
 
-    task, agent = prepare("highway", chosen["agent"], None, None)
-    ActerRun(task, agent, ActerSettings(), chosen["seeds"]).write(out, progress=progress)
+    method = acter_on_episodes(chosen["seeds"])
+    set_up(method, "highway", chosen["agent"], {}, renders=True).write(out, progress=progress)
 
 
 def _explain_states(chosen: dict[str, Any], out: Path, progress: Progress) -> None:
-    from explainers.agents.pairing import prepare_pixels
-    from explainers.methods.safe_rl.counterfactuals import by_generator, by_scene_edits
-    from explainers.methods.safe_rl.run import StatesRun
-    from explainers.methods.safe_rl.settings import SceneSettings
+    from explainers.methods.safe_rl import safe_rl
+    from explainers.running.runner import set_up
 
-    task, agent = prepare_pixels("highway", chosen["agent"], device="cpu")
-    explainers = {
-        "safe-rl": by_generator("safe-rl", None, task, agent),
-        "scene": by_scene_edits(SceneSettings(), task, agent),
-    }
-    run = StatesRun(
-        task, agent, explainers, chosen["states"], chosen["seed"], select=chosen["select"]
-    )
-    run.write(out, progress)
+    given = {"states": chosen["states"], "seed": chosen["seed"], **chosen["select"]}
+    given |= {"with_scene": True, "device": "cpu"}
+    set_up(safe_rl, "highway", chosen["agent"], given, renders=True).write(out, progress=progress)
 
 
 EXAMPLES = {"acter-highway": _explain_failures, "safe-rl-highway": _explain_states}

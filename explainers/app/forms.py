@@ -1,16 +1,19 @@
 """The forms that start work. They refuse at once whatever can be known without a simulator."""
 
-import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from django import forms
-from django.core.files import File
+from pydantic import ValidationError
 
 from explainers.app.catalogue import has_shipped_generator, usable_agents, usable_generators
 from explainers.app.models import Run
-from explainers.app.option_fields import FILES, ReadField, env_config_field, field_for, read_task
-from explainers.app.options import OptionError
-from explainers.app.recipes import Options, Recipe
+from explainers.app.option_fields import ReadField, env_config_field, field_for, read_task
+from explainers.app.options import Option, Options
+from explainers.app.recipes import Recipe
+from explainers.app.uploaded_inputs import Uploads, store_inputs, stored_paths
+from explainers.core.errors import ExplainerError, SettingError
 from studyplatform.stimuli.limits import MAX_FILE_BYTES
 
 
@@ -20,23 +23,28 @@ def _title_field(**details: Any) -> forms.CharField:
 
 
 class RecipeForm(forms.Form):
-    """A field for each option of the recipe's command."""
+    """A field for each of the recipe's options that a browser may give."""
 
     def __init__(self, recipe: Recipe, user: Any, *data: Any, given: Options | None = None) -> None:
         """`given` fills the form in with the options of earlier work."""
         super().__init__(*data)
-        self.initial = _as_typed(recipe.first if given is None else given)
-        self.recipe, self._declared = recipe, recipe.options()
-        self._agents = {k: one for k, one in usable_agents(user).items() if one.sees == recipe.sees}
-        self._generators = usable_generators(user, recipe.name)
+        self.recipe, self._generators = recipe, usable_generators(user, recipe.name)
+        self._agents = {k: v for k, v in usable_agents(user).items() if recipe.fits(v.abilities)}
+        self._offered = {name: one for name, one in recipe.options.items() if one.in_admin}
         self.fields["title"] = _title_field(required=recipe.model is not Run)
-        for name, option in self._declared.items():
-            if field := self._chooser(name) or field_for(option):
-                self.fields[name] = field
+        self.fields |= {name: self._field(option) for name, option in self._offered.items()}
+        self.initial = {
+            name: self._offered[name].as_chosen(value)
+            for name, value in (recipe.first if given is None else given).items()
+            if value is not None and name in self._offered and name not in self.file_options()
+        }
+
+    def file_options(self) -> list[str]:
+        return [name for name, field in self.fields.items() if isinstance(field, forms.FileField)]
 
     def first_fields(self) -> list[forms.BoundField]:
         named = ["title"] if self.fields["title"].required else []
-        return [self[name] for name in (*named, *self.recipe.first)]
+        return [self[name] for name in (*named, *self.recipe.first) if name in self.fields]
 
     def further_fields(self) -> list[forms.BoundField]:
         first = {field.name for field in self.first_fields()}
@@ -47,12 +55,14 @@ class RecipeForm(forms.Form):
 
     def options(self) -> Options:
         """Those that were given. A file is noted by the name that it came with."""
-        given = {k: v for k, v in self.cleaned_data.items() if k in self._declared}
-        given |= {name: file.name for name, file in self.uploads().items()}
-        return {k: v for k, v in given.items() if v is not False and v not in (None, "", [], {})}
+        given = {name: self.cleaned_data[name] for name in self._offered}
+        given |= {k: ", ".join(str(file.name) for file in v) for k, v in self.uploads().items()}
+        as_usual = {k: one.default for k, one in self._offered.items() if one.shape == "switch"}
+        return {k: v for k, v in given.items() if v not in (None, "") and v is not as_usual.get(k)}
 
-    def uploads(self) -> dict[str, "File[Any]"]:
-        return {name: file for name in FILES if (file := self.cleaned_data.get(name))}
+    def uploads(self) -> Uploads:
+        chosen = {name: self.cleaned_data[name] for name in self.file_options()}
+        return {k: own if isinstance(own, list) else [own] for k, own in chosen.items() if own}
 
     def title(self) -> str:
         agent = self._agents.get(self.cleaned_data.get("agent", ""))
@@ -61,30 +71,45 @@ class RecipeForm(forms.Form):
     def clean(self) -> None:
         if self.errors:
             return
-        options = self.recipe.with_defaults(self.options())
-        if "agent" in options:
-            options["task"] = options.get("task") or self._agents[options["agent"]].task
+        given, options = self.options(), self.recipe.options
+        agent = self._agents.get(given.get("agent", ""))
         try:
-            self.recipe.check(options)
-            if "generator" in options:
-                self._check_generator(options["agent"], options["generator"])
-        except OptionError as error:
-            self.add_error(error.option, str(error))
+            with TemporaryDirectory() as scratch:  # A setting's validator may read its file.
+                store_inputs(Path(scratch), options, given, self.uploads())
+                paths = stored_paths(Path(scratch), options, given)
+                self.recipe.check(given | paths, given.get("task") or (agent and agent.task))
+            if "generator" in options and options["generator"].in_admin == "generator":
+                self._check_generator(given["agent"], given.get("generator"))
+        except ExplainerError as error:
+            self._add_refusal(error)
 
-    def _chooser(self, name: str) -> forms.ChoiceField | None:
-        if name == "agent":
+    def _add_refusal(self, error: ExplainerError) -> None:
+        found = [(getattr(error, "setting", None), str(error))]
+        if isinstance(cause := error.__cause__, ValidationError):
+            found = [(next(iter(own["loc"]), None), _in_words(own)) for own in cause.errors()]
+        for name, message in found:
+            if name in self.fields or name is None:
+                self.add_error(name, message)
+            else:
+                self.add_error(None, f"{name} can be given only on the command line. {message}")
+
+    def _field(self, option: Option) -> forms.Field:
+        if option.in_admin == "agent":
             agents = [(key, f"{one.title} ({one.task})") for key, one in self._agents.items()]
-            return forms.ChoiceField(choices=agents)
-        if name == "generator":
+            none_fits = (
+                "" if agents else "None of your agents has what this needs. Add one that has."
+            )
+            return forms.ChoiceField(choices=agents, help_text=none_fits)
+        if option.in_admin == "generator":
             own = [(key, row.title) for key, row in self._generators.items()]
             return forms.ChoiceField(choices=[("", "The shipped one"), *own], required=False)
-        return None
+        return field_for(option)
 
     def _check_generator(self, agent: str, generator: str | None) -> None:
         if generator and self._generators[generator].options["agent"] != agent:
-            raise OptionError("generator", "It was trained for another agent.")
+            raise SettingError("generator", "It was trained for another agent.")
         if not generator and not has_shipped_generator(agent, self.recipe.name):
-            raise OptionError(
+            raise SettingError(
                 "generator",
                 f"No {self.recipe.name} generator is shipped for this agent. "
                 "Train one under Generators, and then choose it here.",
@@ -112,8 +137,7 @@ class AgentUploadForm(forms.Form):
         return list(self)
 
 
-def _as_typed(options: Any) -> dict[str, Any]:
-    typed = {name: own for name, own in options.items() if own is not None and name not in FILES}
-    if "env_config" in typed:
-        typed["env_config"] = json.dumps(typed["env_config"])
-    return typed
+def _in_words(problem: Any) -> str:
+    within = ".".join(part for part in problem["loc"][1:] if isinstance(part, str))
+    reason = problem["msg"].removeprefix("Value error, ").partition(", unable")[0].rstrip(".")
+    return f"{within}: {reason}." if within else f"{reason}."

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from explainers.app.options import OptionError
+from explainers.core.errors import SettingError
 from explainers.tasks import TASKS
 
 TASK_NAME = re.compile(r"([A-Za-z][\w-]{0,40}/)?[A-Za-z][\w-]{0,80}", re.ASCII)
@@ -24,7 +24,7 @@ VEHICLE_TYPE = re.compile(
 def check_task_name(name: Any) -> None:
     """Gymnasium imports whatever stands before a colon."""
     if not (isinstance(name, str) and TASK_NAME.fullmatch(name)):
-        raise OptionError(
+        raise SettingError(
             "task",
             f"A task is {', '.join(TASKS)} or an installed Gymnasium id such as CartPole-v1, "
             "with no module or path.",
@@ -33,14 +33,14 @@ def check_task_name(name: Any) -> None:
 
 def check_env_config(config: Any) -> None:
     if not isinstance(config, dict):
-        raise OptionError("env_config", "Give settings by name, such as `lanes_count: 4`.")
+        raise SettingError("env_config", "Give settings by name, such as `lanes_count: 4`.")
     for name, value in _entries("", config):
         is_text = isinstance(value, str) and not VEHICLE_TYPE.fullmatch(value)
         is_plain = PLAIN_WORDS.fullmatch(name) and not NAMES_A_PLACE.search(name.lower())
         if isinstance(value, float) and not math.isfinite(value):
-            raise OptionError("env_config", f"The setting {name[:80]!r} must be a finite number.")
+            raise SettingError("env_config", f"The setting {name[:80]!r} must be a finite number.")
         if not is_plain or (is_text and not PLAIN_WORDS.fullmatch(value)):
-            raise OptionError(
+            raise SettingError(
                 "env_config",
                 f"The setting {name[:80]!r} could name a file or a module on the server. "
                 "Only numbers, true, false and plain words can be given here.",

@@ -10,11 +10,13 @@ from filelock import FileLock
 from explainers.app.agent_uploads import UPLOAD, unpack_upload
 from explainers.app.catalogue import sees_of, usable_agents, usable_generators
 from explainers.app.models import Agent, Generator, Run, Work
-from explainers.app.option_fields import FILES
+from explainers.app.options import Options
 from explainers.app.progress import reporting_to
-from explainers.app.recipes import Options, recipes_for
+from explainers.app.recipes import Recipe, recipes_for
+from explainers.app.uploaded_inputs import stored_paths
 from explainers.core.errors import ExplainerError
 from explainers.core.files import read_config
+from explainers.core.registry import broken_methods
 from studyplatform.jobs.lease import Lease
 from studyplatform.jobs.models import Job
 from studyplatform.jobs.progress import Reporter
@@ -78,18 +80,20 @@ def _train_afresh(agent: Agent) -> str:
 
 
 def _follow_recipe(work: Work) -> str:
-    recipe = recipes_for(type(work))[work.recipe]
-    return recipe.run(work.out, recipe.with_defaults(work.options | _paths(work)))
+    if (recipe := recipes_for(type(work)).get(work.recipe)) is None:
+        raise Refusal(broken_methods().get(work.recipe, f"{work.recipe} is no longer installed."))
+    return recipe.run(work.out, work.options | _paths(work, recipe))
 
 
-def _paths(work: Work) -> Options:
+def _paths(work: Work, recipe: Recipe) -> Options:
     given, user = work.options, work.job.created_by
-    paths: Options = {name: work.inputs / name for name in (*FILES, "env_config") if name in given}
+    paths = stored_paths(work.inputs, recipe.options, given)
     try:
-        if "agent" in given:
-            paths["agent"] = usable_agents(user)[given["agent"]].folder
-        if "generator" in given:
-            paths["generator"] = usable_generators(user, work.recipe)[given["generator"]].out
+        for name in given.keys() & recipe.options.keys():
+            if recipe.options[name].in_admin == "agent":
+                paths[name] = str(usable_agents(user)[given[name]].folder)
+            elif recipe.options[name].in_admin == "generator":
+                paths[name] = usable_generators(user, work.recipe)[given[name]].out
     except KeyError:
         raise Refusal("Its agent or generator has been deleted, or is no longer shared.") from None
     return paths

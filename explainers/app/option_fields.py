@@ -1,36 +1,27 @@
-"""A form's field for a command's option. One that could name a place on the server gets none."""
+"""A form's field for an option. One that could name code or a place on the server gets none."""
 
+import json
 import re
-from argparse import Action, ArgumentTypeError
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from explainers.app.guards import check_env_config, check_task_name
-from explainers.app.options import Setting
+from explainers.app.options import Option
 from explainers.core.errors import ExplainerError
 from explainers.core.files import MAX_CONFIG_BYTES, parse_config
+from explainers.core.words import capitalised
 from explainers.core.words_file import parse_words
 from explainers.tasks import TASKS
 from explainers.tasks.failure_rules import read_rule
 from explainers.tasks.pixels import PIXEL_TASKS
+from studyplatform.stimuli.limits import MAX_FILE_BYTES
 
 MAX_FONT_BYTES = 50_000_000
+MAX_CHARACTERS, MAX_ON_ONE_LINE = MAX_CONFIG_BYTES // 10, 200
 FONT_STARTS = (b"\0\1\0\0", b"OTTO", b"true", b"ttcf")
-# A run always renders, and how many processes it may take is up to whoever runs the server.
-NOT_OFFERED = {"no_render", "workers", "print_words"}
-WORDING = {
-    "training": ("Training scenarios", "Each is chosen so that the answers are in balance."),
-    "testing": (
-        "Test scenarios",
-        "Leave both numbers empty to keep whatever is found, and pick in the gallery.",
-    ),
-    "minutes": ("Minutes", "Train for this long, and not for a number of steps."),
-    "env_config": ("Environment settings", "YAML or JSON, such as lanes_count: 4"),
-}
 
 
 class ReadField(forms.CharField):
@@ -38,52 +29,58 @@ class ReadField(forms.CharField):
 
     def __init__(self, read: Callable[[str], Any], **details: Any) -> None:
         details.setdefault("widget", forms.TextInput({"class": "vTextField"}))
-        super().__init__(**details)
+        super().__init__(max_length=MAX_CHARACTERS, **details)
         self._read = read
 
     def prepare_value(self, value: Any) -> Any:
-        return ", ".join(map(str, value)) if isinstance(value, list) else value
+        """Earlier work's value, as it would be typed."""
+        if isinstance(value, list) and all(re.fullmatch(r"[\w.+-]+", str(own)) for own in value):
+            is_one_line = isinstance(self.widget, forms.TextInput)
+            return ", ".join(map(str, value)) if is_one_line else json.dumps(value)
+        return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
 
     def clean(self, value: Any) -> Any:
-        text = super().clean(value)
+        text = super().clean(value).replace("\r\n", "\n")
         try:
             return self._read(text) if text else None
-        except ArgumentTypeError as error:
-            raise forms.ValidationError(f"It {error}.") from error
         except ExplainerError as error:
             raise forms.ValidationError(str(error)) from error
-        except ValueError as error:
-            raise forms.ValidationError("Enter a whole number, with digits only.") from error
 
 
-def field_for(option: Action) -> forms.Field | None:
-    name, kind = option.dest, option.type
-    label, text = WORDING.get(name, (name.replace("_", " ").capitalize(), option.help or ""))
-    details: Any = {"required": False, "label": label, "help_text": text[:1].upper() + text[1:]}
-    if name in NOT_OFFERED:
-        return None
-    if name == "env_config":
-        return env_config_field(**details)
-    if option.choices:
+class _FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class _FilesField(forms.FileField):
+    widget = _FilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> Any:
+        clean_one = super().clean
+        return [clean_one(file, initial) for file in data] if data else clean_one(None, initial)
+
+
+def field_for(option: Option) -> forms.Field:
+    hints = {"structure": "In YAML or JSON.", "text": "Use commas." if option.is_list else ""}
+    hint = "Upload the folder as a zip." if option.wants_folder else hints.get(option.shape, "")
+    text = ". ".join(filter(None, [capitalised(option.help.rstrip(".")), hint]))
+    details: Any = {"required": option.is_required, "label": option.label, "help_text": text}
+    if option.in_admin == "config":
+        return env_config_field()
+    if option.shape == "switch":
+        return forms.BooleanField(initial=option.default, **details)
+    if option.shape == "file":
+        checks = [FILE_CHECKS.get(str(option.in_admin), _check_size)]
+        return (_FilesField if option.is_list else forms.FileField)(validators=checks, **details)
+    if option.shape == "choice":
         return _choice_field(option, details)
-    if option.nargs == 0:
-        return forms.BooleanField(**details)
-    if kind is Path:
-        return forms.FileField(validators=[FILES[name]], **details) if name in FILES else None
-    if name in TEXTS:
-        return ReadField(TEXTS[name], initial=option.default, **details)
-    if isinstance(kind, Setting) and option.nargs == "+":
-        details["help_text"] += ". Use commas."
-        return ReadField(lambda text: kind.read(re.findall(r"[^,;\s]+", text)), **details)
-    if isinstance(kind, Setting):
-        is_free_text = kind.model.model_fields[name].annotation is str
-        return None if is_free_text else ReadField(kind.read, **details)
-    return ReadField(kind, initial=option.default, **details) if callable(kind) else None
+    if option.shape == "structure" or _is_long_text(option):
+        details["widget"] = _text_area()
+    return ReadField(TEXT_READERS.get(str(option.in_admin), option.parse), **details)
 
 
 def env_config_field(**details: Any) -> ReadField:
-    box = forms.Textarea({"rows": 3, "class": "vLargeTextField"})
-    return ReadField(_env_config, max_length=MAX_CONFIG_BYTES // 10, widget=box, **details)
+    usual = {"label": "Environment settings", "help_text": "YAML or JSON, such as lanes_count: 4"}
+    return ReadField(_env_config, **{"required": False, "widget": _text_area(), **usual, **details})
 
 
 def read_task(text: str) -> str:
@@ -91,18 +88,30 @@ def read_task(text: str) -> str:
     return text.lower() if text.lower() in TASKS | PIXEL_TASKS else text
 
 
-def _choice_field(option: Action, details: dict[str, Any]) -> forms.Field:
-    choices = [(choice, choice) for choice in option.choices or ()]
-    if option.nargs == "+":
+def _text_area() -> forms.Textarea:
+    return forms.Textarea({"rows": 3, "class": "vLargeTextField"})
+
+
+def _is_long_text(option: Option) -> bool:
+    limits = (getattr(constraint, "max_length", None) or 0 for constraint in option.field.metadata)
+    is_long = max(limits, default=0) > MAX_ON_ONE_LINE or "\n" in str(option.default)
+    return is_long and not option.is_list
+
+
+def _choice_field(option: Option, details: dict[str, Any]) -> forms.Field:
+    details |= {"coerce": option.choices.get, "empty_value": None}
+    choices = [(choice, choice) for choice in option.choices]
+    if option.is_list:
         boxes = forms.CheckboxSelectMultiple({"class": "several"})
-        return forms.MultipleChoiceField(choices=choices, widget=boxes, **details)
-    return forms.ChoiceField(choices=[("", "default"), *choices], initial=option.default, **details)
+        return forms.TypedMultipleChoiceField(choices=choices, widget=boxes, **details)
+    unchosen = "choose one" if option.is_required else "default"
+    return forms.TypedChoiceField(choices=[("", unchosen), *choices], **details)
 
 
-def _env_config(text: str) -> dict[str, Any]:
+def _env_config(text: str) -> dict[str, Any] | None:
     config = parse_config(text.encode(), "This")
     check_env_config(config)
-    return config
+    return config or None
 
 
 def _failure(text: str) -> str:
@@ -130,10 +139,14 @@ def _check_font(file: "UploadedFile[bytes]") -> None:
         raise forms.ValidationError(f"{file.name} is not a TrueType or OpenType font.")
 
 
-def _check_size(file: "UploadedFile[bytes]", limit: int) -> None:
+def _check_size(file: "UploadedFile[bytes]", limit: int = MAX_FILE_BYTES) -> None:
     if (file.size or 0) > limit:
         raise forms.ValidationError(f"{file.name} is over the limit of {limit:,} bytes.")
 
 
-TEXTS: dict[str, Callable[[str], str]] = {"task": read_task, "failure": _failure, "device": _device}
-FILES = {"words": _check_words, "font": _check_font}
+TEXT_READERS: dict[str, Callable[[str], Any]] = {
+    "task": read_task,
+    "failure": _failure,
+    "device": _device,
+}
+FILE_CHECKS: dict[str, Callable[[Any], None]] = {"words": _check_words, "font": _check_font}

@@ -1,7 +1,7 @@
 """Start the job that makes an agent, a generator or a run's stimuli."""
 
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from django.core.files import File
@@ -9,33 +9,38 @@ from django.db import transaction
 
 from explainers.app.agent_uploads import UPLOAD, check_upload
 from explainers.app.models import Agent, Work
-from explainers.app.options import OptionError
-from explainers.app.recipes import Options, Recipe
-from explainers.core.files import write_json
+from explainers.app.options import Options
+from explainers.app.recipes import Recipe
+from explainers.app.uploaded_inputs import Uploads, copy_upload, store_inputs
+from explainers.core.errors import SettingError
 from studyplatform.jobs.queueing import start_job
 from studyplatform.refusal import Refusal
 from studyplatform.stimuli.limits import MAX_FILE_BYTES, MB
 
-Files = Mapping[str, "File[Any]"]
 
-
-def start_recipe(recipe: Recipe, title: str, options: Options, files: Files, owner: Any) -> Work:
+def start_recipe(recipe: Recipe, title: str, options: Options, files: Uploads, owner: Any) -> Work:
     """The title, options and files are those that a `RecipeForm` has accepted."""
     work = recipe.model(title=title[:200], recipe=recipe.name, options=options, owner=owner)
-    may_use_gpu = "device" in recipe.options() and options.get("device") != "cpu"
+    may_use_gpu = "device" in recipe.options and options.get("device") != "cpu"
     is_training = recipe.model is Agent or recipe.name == "generator"
-    return _start(work, files, "gpu" if is_training and may_use_gpu else "cpu")
+    queue = "gpu" if is_training and may_use_gpu else "cpu"
+    return _start(work, queue, lambda: store_inputs(work.inputs, recipe.options, options, files))
 
 
 def start_agent_upload(
     file: "File[Any]", title: str, task: str | None, env_config: Options | None, owner: Any
 ) -> Work:
     if file.size > MAX_FILE_BYTES:
-        raise OptionError("file", f"{file.name} is over the limit of {MAX_FILE_BYTES // MB} MB.")
+        raise SettingError("file", f"{file.name} is over the limit of {MAX_FILE_BYTES // MB} MB.")
     given = {UPLOAD: file.name, "task": task, "env_config": env_config}
     options = {name: value for name, value in given.items() if value}
     agent = Agent(title=title, recipe=UPLOAD, options=options, owner=owner)
-    return _start(agent, {UPLOAD: file}, "cpu", check=lambda: check_upload(agent))
+
+    def store() -> None:
+        copy_upload(file, agent.inputs / UPLOAD)
+        check_upload(agent)
+
+    return _start(agent, "cpu", store)
 
 
 def delete_work(work: Work) -> None:
@@ -46,17 +51,11 @@ def delete_work(work: Work) -> None:
     transaction.on_commit(lambda: shutil.rmtree(work.folder, ignore_errors=True))
 
 
-def _start(work: Work, files: Files, queue: str, check: Callable[[], None] | None = None) -> Work:
+def _start(work: Work, queue: str, store_files: Callable[[], None]) -> Work:
     """The files come first, so that nobody waits for the database while they are copied."""
     try:
         work.inputs.mkdir(parents=True)
-        for name, file in files.items():
-            with (work.inputs / name).open("wb") as copy:
-                copy.writelines(file.chunks())
-        if "env_config" in work.options:
-            write_json(work.inputs / "env_config", work.options["env_config"])
-        if check:
-            check()
+        store_files()
         with transaction.atomic():
             kind = work._meta.model_name or ""
             work.job = start_job(kind, f"{kind.capitalize()}: {work.title}", {}, work.owner, queue)

@@ -6,15 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from explainers.agents.interface import Agent
-from explainers.api import acter_settings, prepare
+from explainers.agents.pairing import prepare
 from explainers.benchmark.acter_paper import AGENTS
 from explainers.core.units import Progress
-from explainers.methods.acter.explanation import Counterfactual, Explanation
+from explainers.methods.acter import acter as acter_method
+from explainers.methods.acter.explanation import Counterfactual, Explanation, read_explanations
 from explainers.methods.acter.failures import edited
 from explainers.methods.acter.metrics import Metrics
-from explainers.methods.acter.run import ActerRun, read_explanations
 from explainers.methods.acter.settings import ActerSettings
+from explainers.running.runner import set_up
 from explainers.tasks.futures import Branch, tree
 from explainers.tasks.protocol import Task
 
@@ -32,8 +32,8 @@ def benchmark_task(
     name: str, episodes: range, out: Path, workers: int | None, progress: Progress
 ) -> dict[str, Any]:
     """The figures under each validity. Each run is kept in `out`, and not made again."""
-    task, agent = prepare(name, AGENTS[name], None, None)
-    run = partial(_run, task, agent, episodes, workers, progress)
+    task, _ = prepare(name, AGENTS[name])
+    run = partial(_run, name, episodes, workers, progress)
     results = {}
     for validity, lookahead in VALIDITIES.items():
         runs = {
@@ -66,8 +66,7 @@ def measure(task: Task, failures: Iterable[dict[str, Explanation]]) -> dict[str,
 
 
 def _run(
-    task: Task,
-    agent: Agent,
+    name: str,
     episodes: range,
     workers: int | None,
     progress: Progress,
@@ -77,9 +76,10 @@ def _run(
     def labelled(items: Iterable[Any], stage: str, total: int) -> Iterable[Any]:
         return progress(items, f"{out.name}: {stage.lower()}", total)
 
-    run = ActerRun(task, agent, acter_settings(task, given), episodes)
-    if not run.is_finished_in(out):
-        run.write(out, render=False, workers=workers, progress=labelled)
+    given = given | {"seed": episodes.start, "episodes": len(episodes)}
+    runner = set_up(acter_method, name, AGENTS[name], given, renders=False)
+    if not runner.is_finished_in(out):
+        runner.write(out, workers, labelled)
     return read_explanations(out)
 
 

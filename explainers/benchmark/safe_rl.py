@@ -25,10 +25,10 @@ from explainers.core.errors import ExplainerError
 from explainers.core.files import replacing, write_json
 from explainers.core.provenance import claim_folder, release_folder
 from explainers.core.settings import checked
-from explainers.core.units import Progress
-from explainers.methods.safe_rl.attempts import Method
+from explainers.core.units import Progress, unsaved
+from explainers.methods.safe_rl.attempts import Attempter
 from explainers.methods.safe_rl.contact_sheet import contact_sheet
-from explainers.methods.safe_rl.controls import controls
+from explainers.methods.safe_rl.controls import control
 from explainers.methods.safe_rl.counterfactuals import by_scene_edits, by_stored
 from explainers.methods.safe_rl.dataset import collect
 from explainers.methods.safe_rl.generators import Stored, load_generator, trained_for
@@ -111,7 +111,7 @@ class _Measurer:
             return {"reason": "the agent takes one action only"}
         ruler, states = self._ruler, self._dataset.sample("test", self.bench.conditions.test_states)
         method, stored = self._method(cell)
-        tried = method(states, wanted_for(usual, states), self.bench.progress)
+        tried = method(states, wanted_for(usual, states), unsaved(self.bench.progress))
         with replacing(self.bench.pair.result(cell).with_suffix(".png")) as partial:
             contact_sheet(self.task, tried).save(partial)
         training = stored and stored.about["training"]
@@ -122,14 +122,14 @@ class _Measurer:
             result["validity_one_pass"] = float((self.agent.actions(first) == tried.wanted).mean())
         return result
 
-    def _method(self, cell: str) -> tuple[Method, Stored | None]:
+    def _method(self, cell: str) -> tuple[Attempter, Stored | None]:
         bench, own, dataset = self.bench, self.bench.conditions, self._dataset
         if cell in CONTROLS:
             rows = np.random.default_rng(0).permutation(dataset.rows("training"))[:NEAREST_AMONG]
             batches = np.array_split(np.sort(rows), len(rows) // 256 + 1)
-            return controls(self.agent, lambda: (dataset[rows] for rows in batches))[cell], None
+            return control(cell, self.agent, lambda: (dataset[rows] for rows in batches)), None
         if (given := CELLS[cell]) is None:
-            return by_scene_edits(SceneSettings(), self.task, self.agent).method, None
+            return by_scene_edits(SceneSettings(), self.task, self.agent).attempt, None
         if own.full_size and given.keys() & {"method", "preset"}:
             given = given | {"preset": "paper"}
         shared = {name: getattr(own, name) for name in ("minutes", "steps", "states", "seed")}
@@ -138,7 +138,7 @@ class _Measurer:
             paths = folder / cell, folder / "states"
             train_generator(self.task, self.agent, settings, *paths, on_step)
         stored = load_generator(folder / cell, settings.method, self.task, self.agent)
-        return by_stored(stored, self.agent).method, stored
+        return by_stored(stored, self.agent).attempt, stored
 
     @cached_property
     def _dataset(self) -> Any:

@@ -15,12 +15,15 @@ from typing import Any
 
 import cloudpickle
 
-from explainers.core.errors import ExplainerError
+from explainers.core.errors import Interrupted
 
 VARIABLE = "STUDYPLATFORM_CLUSTER"
 CONNECT_S, FIRST_WORKER_S = 10, 120
 UNITS_PER_WORKER = 2  # Each carries its agent, so only enough are sent to keep everyone busy.
-DECISIVE_PACKAGES = ("xrl-study-platform", "gymnasium", "highway-env", "numba", "numpy", "pymoo")
+DECISIVE_PACKAGES = (
+    *("xrl-study-platform", "gymnasium", "highway-env", "numba", "numpy", "pymoo"),
+    *("torch", "onnxruntime"),
+)
 
 
 def run_on_cluster(
@@ -30,14 +33,14 @@ def run_on_cluster(
     try:
         from distributed import Client, KilledWorker
     except ImportError as error:
-        raise ExplainerError(
+        raise Interrupted(
             f"{VARIABLE} is set, but Dask is not installed. "
             'In the platform\'s source folder, run: pip install ".[cluster]"'
         ) from error
     try:
         client = Client(address, timeout=CONNECT_S, set_as_default=False)
     except (OSError, ValueError, RuntimeError) as error:
-        raise ExplainerError(
+        raise Interrupted(
             f"{VARIABLE} is {address!r}, where no Dask scheduler answers: {error}"
         ) from error
     with client:
@@ -45,7 +48,7 @@ def run_on_cluster(
         try:
             yield from _results(client, work)
         except (CancelledError, KilledWorker) as error:
-            raise ExplainerError(
+            raise Interrupted(
                 f"The cluster at {address} lost some of the work. Run it again to carry on. {error}"
             ) from error
 
@@ -76,18 +79,19 @@ def _check_workers(client: Any, folder: Path) -> None:
     try:
         client.wait_for_workers(1, timeout=FIRST_WORKER_S)
     except TimeoutError as error:
-        raise ExplainerError(f"The cluster has had no worker for {FIRST_WORKER_S} s.") from error
+        raise Interrupted(f"The cluster has had no worker for {FIRST_WORKER_S} s.") from error
     for worker, threads in client.nthreads().items():
         if threads != 1:
-            raise ExplainerError(
+            raise Interrupted(
                 f"The worker {worker} has {threads} threads, and environments cannot share a "
                 "process. Start workers with: dask worker ADDRESS --nthreads 1 --nworkers N"
             )
     for package in DECISIVE_PACKAGES:
         for worker, theirs in client.run(version, package, on_error="return").items():
-            if theirs != version(package):
+            # One release of torch has a build for each kind of processor, named after a +.
+            if str(theirs).partition("+")[0] != version(package).partition("+")[0]:
                 found = theirs if isinstance(theirs, str) else "none"
-                raise ExplainerError(
+                raise Interrupted(
                     f"This machine has {package} {version(package)}, and the worker {worker} has "
                     f"{found}. Install the same versions on both."
                 )
@@ -103,7 +107,7 @@ def _check_shared(client: Any, folder: Path) -> None:
     finally:
         sign.unlink()
     if blind:
-        raise ExplainerError(
+        raise Interrupted(
             f"The worker {blind[0]} cannot see {folder.parent}. "
             "Workers write the clips there, so mount it on each of them at the same path."
         )

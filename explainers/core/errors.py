@@ -18,3 +18,8 @@ class SettingError(ExplainerError):
 
 class Interrupted(ExplainerError):
     """The machines failed, not the input. The same command carries on from the saved work."""
+
+
+def require(holds: object, fault: str) -> None:
+    if not holds:
+        raise ExplainerError(fault)

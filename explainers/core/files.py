@@ -55,11 +55,16 @@ def read_config(path: Path, max_bytes: int = MAX_CONFIG_BYTES) -> dict[str, Any]
     return parse_config(read_small_file(path, max_bytes), str(path))
 
 
-def parse_config(content: bytes, name: str) -> dict[str, Any]:
+def parse_value(content: bytes, name: str) -> Any:
+    """Plain data from JSON or YAML. `name` is what a message calls it."""
     try:
-        config = _parse(content)
+        return _parse(content)
     except (yaml.YAMLError, TypeError, ValueError, OverflowError, RecursionError) as error:
         raise ExplainerError(f"{name} is neither JSON nor plain YAML: {error}") from error
+
+
+def parse_config(content: bytes, name: str) -> dict[str, Any]:
+    config = parse_value(content, name)
     if not isinstance(config, dict):
         raise ExplainerError(f"{name} must hold settings by name, such as `lanes_count: 4`.")
     return config

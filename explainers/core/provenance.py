@@ -5,6 +5,7 @@ import inspect
 import secrets
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from enum import Enum
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from typing import Any
 import cloudpickle
 
 from explainers.core.errors import ExplainerError
-from explainers.core.files import read_config, write_json
+from explainers.core.files import as_json, read_config, write_json
 
 RECORD = "run.json"
 MAX_RECORD_BYTES = 10_000_000
@@ -70,6 +71,26 @@ def file_identity(path: Path) -> dict[str, str]:
             own = hashlib.file_digest(content, "sha256").hexdigest()
         digest.update(f"{file.relative_to(path).as_posix()} {own}\n".encode())
     return {"name": path.name, "sha256": digest.hexdigest()}
+
+
+def recorded(setting: Any) -> Any:
+    """A setting as plain data that is equal only for equal settings. A file counts by content."""
+    match setting:
+        case Path() if setting.exists():
+            return file_identity(setting)
+        case Enum():
+            return recorded(setting.value)
+        case Mapping():
+            return {str(recorded(name)): recorded(own) for name, own in setting.items()}
+        case set() | frozenset():
+            return sorted(map(recorded, setting), key=str)
+        case list() | tuple():
+            return [recorded(own) for own in setting]
+    return code_identity(setting) if callable(setting) else as_json(setting)
+
+
+def code_identity(code: Any) -> dict[str, str]:
+    return {"name": getattr(code, "__name__", type(code).__name__), "sha256": code_digest(code)}
 
 
 def versions(*packages: str) -> dict[str, str]:

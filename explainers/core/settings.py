@@ -1,22 +1,95 @@
-"""Check a user's settings against their model, and refuse in one sentence."""
+"""The settings that methods share, and the check of what a user has given."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from explainers.core.errors import ExplainerError
+from explainers.core.errors import SettingError
 
-Settings = TypeVar("Settings", bound=BaseModel)
+Model = TypeVar("Model", bound=BaseModel)
+
+DEVICE = "cpu, cuda, cuda:N or mps; auto takes a GPU if there is one"
+RESERVED_NAMES = frozenset(
+    {"agent", "other_agent", "normalizer", "task", "env_config", "failure", "words", "font"}
+    | {"print_words", "out", "render", "no_render", "workers", "method", "title", "help"}
+    | {"version", "verbosity", "settings", "pythonpath", "traceback", "no_color", "force_color"}
+)
+"""Options of `explain` itself and of Django's commands, which a setting may not be called."""
 
 
-def checked(model: type[Settings], given: Mapping[str, Any]) -> Settings:
+class StrictModel(BaseModel):
+    """A model that cannot be changed, and refuses unknown names and numbers that are not finite."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, populate_by_name=True
+    )
+
+
+class SharedSettings(StrictModel):
+    """The settings that every method has."""
+
+    seed: int = Field(0, ge=0, le=2**53, description="the first episode's seed")
+    scenarios: int | None = Field(20, ge=1, le=5000, description="keep at most this many")
+    training: int | None = Field(
+        None,
+        ge=1,
+        le=500,
+        title="Training scenarios",
+        description="how many to choose for a study's training, with their answers in balance",
+    )
+    testing: int | None = Field(
+        None,
+        ge=1,
+        le=500,
+        title="Test scenarios",
+        description="how many to choose for its test; with neither, keep whatever is found",
+    )
+
+    @property
+    def groups(self) -> dict[str, int]:
+        """The sizes of the groups that were asked for, by name."""
+        sizes = {"training": self.training, "testing": self.testing}
+        return {name: size for name, size in sizes.items() if size}
+
+
+class Settings(SharedSettings):
+    """The base of a method's settings. Each field is a flag, a form field and an API option."""
+
+    episodes: int = Field(100, ge=1, le=10**6, description="episodes to play")
+
+    @property
+    def seeds(self) -> range:
+        """The seeds of the episodes to play."""
+        return range(self.seed, self.seed + self.episodes)
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What a validator may know beyond the settings. It is pydantic's validation context."""
+
+    task_name: str | None = None
+    task_defaults: Mapping[str, int] | None = None
+    """None until the task is loaded, which a web page never does."""
+    renders: bool = False
+
+
+def checked(
+    model: type[Model], given: Mapping[str, Any], situation: Situation | None = None
+) -> Model:
+    """Validate `given`, which may hold numbers as text. Refuse its first fault in one sentence."""
     if unknown := sorted(set(given) - set(model.model_fields)):
         known = ", ".join(model.model_fields)
-        raise ExplainerError(f"There is no setting {unknown[0]!r}. The settings are: {known}.")
+        raise SettingError(None, f"There is no setting {unknown[0]!r}. The settings are: {known}.")
     try:
-        return model.model_validate(given)
+        return model.model_validate(given, strict=False, context=situation)
     except ValidationError as error:
         problem = error.errors()[0]
-        where = f"{problem['loc'][0]} = {problem['input']}: " if problem["loc"] else ""
-        raise ExplainerError(f"{where}{problem['msg'].removeprefix('Value error, ')}.") from error
+        name = str(problem["loc"][0]) if problem["loc"] else None
+        if problem["type"] == "missing":
+            missing = ".".join(map(str, problem["loc"]))
+            raise SettingError(name, f"The setting {missing} is required.") from error
+        where = f"{name} = {problem['input']}: " if name else ""
+        reason = problem["msg"].removeprefix("Value error, ").rstrip(".")
+        raise SettingError(name, f"{where}{reason}.") from error

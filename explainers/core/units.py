@@ -1,62 +1,122 @@
 """Long work, cut into units that run side by side and are not done twice."""
 
-import json
-import os
 import shutil
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+import time
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import closing
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import joblib
 
 from explainers.core import cluster
-from explainers.core.files import write_json
+from explainers.core.errors import Interrupted
+from explainers.core.saved_results import load_result, save_result
 
 Progress = Callable[[Iterable[Any], str, int], Iterable[Any]]
 """Wraps an iterable, given a description and its length, and reports as it is consumed."""
+Mapper = Callable[[str, Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""Like `Units.map`."""
+
+UNITS_AHEAD_PER_WORKER = 2
 
 
 def silent(items: Iterable[Any], description: str, total: int) -> Iterable[Any]:
     return items
 
 
+def unsaved(progress: Progress = silent) -> Mapper:
+    """A mapper that works in this process and saves nothing."""
+
+    def map_here(description: str, function: Callable[[Any], Any], items: Iterable[Any]) -> Any:
+        listed = list(items)
+        return [function(item) for item in progress(listed, description, len(listed))]
+
+    return map_here
+
+
 class Units:
-    """Each unit's result is saved as JSON under its name, so an interrupted run resumes."""
+    """Each unit's result is saved under a hash of its input, so an interrupted run resumes."""
 
-    def __init__(self, folder: Path, workers: int | None, progress: Progress) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        workers: int,
+        progress: Progress = silent,
+        *,
+        cluster_address: str | None = None,
+        pool_worth_s: float = 0.0,
+    ) -> None:
+        """Worker processes start only once a stage has over `pool_worth_s` of work left."""
         self._folder = folder.resolve()  # A cluster's workers have another current folder.
-        self._workers = workers or joblib.cpu_count()
-        self._progress = progress
-
-    def path(self, name: str) -> Path:
-        return self._folder / f"{name}.json"
+        self._workers, self._progress, self._address = workers, progress, cluster_address
+        self._pool_worth_s = pool_worth_s
+        self._repeats: Counter[str] = Counter()
 
     def clear(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def run(self, description: str, work: Mapping[str, Callable[[], Any]]) -> Iterator[Any]:
-        """The results in the order of `work`, read back one at a time."""
-        paths = {name: self.path(name) for name in work}
-        todo = {name: unit for name, unit in work.items() if not paths[name].exists()}
+    def map(
+        self,
+        description: str,
+        function: Callable[[Any], Any],
+        items: Iterable[Any],
+        progress: Progress | None = None,
+    ) -> Iterator[Any]:
+        """Do all the work, and return the results in order, read back one at a time."""
+        work = {self._name(description, item): partial(function, item) for item in items}
+        todo = {name: unit for name, unit in work.items() if not (self._folder / name).exists()}
         if todo:
-            with closing(self._finish(todo)) as finished:
-                for _ in self._progress(finished, description, len(todo)):
+            with closing(self._results(todo)) as results:
+                saved = (save_result(self._folder / name, result) for name, result in results)
+                for _ in (progress or self._progress)(saved, description, len(todo)):
                     pass
-        return (json.loads(path.read_bytes()) for path in paths.values())
+        return (load_result(self._folder / name) for name in work)
 
-    def _finish(self, todo: Mapping[str, Callable[[], Any]]) -> Generator[None, None, None]:
-        """Yields as each is saved."""
-        if address := os.environ.get(cluster.VARIABLE):
-            with closing(cluster.run_on_cluster(address, todo, self._folder)) as results:
-                for name, result in results:
-                    write_json(self.path(name), result)
-                    yield
-        else:
+    def stream(
+        self, description: str, function: Callable[[Any], Any], items: Iterable[Any]
+    ) -> Iterator[Any]:
+        """Like `map`, for work that stops when it has found enough: only a few units run ahead."""
+        waiting, is_alone = iter(items), self._pool_worth_s and not self._address
+        while some := [*islice(waiting, 1 if is_alone else self._workers * UNITS_AHEAD_PER_WORKER)]:
+            yield from self.map(description, function, some, silent)
+
+    def _name(self, description: str, item: Any) -> str:
+        """An input that comes again may come with another function, so it gets another name."""
+        stage = "".join(filter(str.isalnum, description.lower()))[:20]
+        name = f"{stage}-{joblib.hash((description, item), 'sha1')}"
+        self._repeats[name] += 1
+        return f"{name}-{self._repeats[name]}"
+
+    def _results(self, todo: dict[str, Any]) -> Generator[tuple[str, Any], None, None]:
+        """Each unit's name and result, as it ends."""
+        if self._address:
+            yield from cluster.run_on_cluster(self._address, todo, self._folder)
+            return
+        left, began = list(todo), time.monotonic()
+        while left and (self._pool_worth_s or min(self._workers, len(left)) == 1):
+            yield _do(name := left.pop(0), todo[name])
+            each_s = (time.monotonic() - began) / (len(todo) - len(left))
+            if each_s * (len(left) - 1) > self._pool_worth_s:
+                self._pool_worth_s = 0.0
+        if not left:
+            return
+        try:
             with joblib.parallel_config("loky", inner_max_num_threads=1):
-                pool = joblib.Parallel(min(self._workers, len(todo)), return_as="generator")
-                yield from pool(joblib.delayed(_do)(todo[name], self.path(name)) for name in todo)
+                pool = joblib.Parallel(
+                    min(self._workers, len(left)), return_as="generator_unordered"
+                )
+                yield from pool(joblib.delayed(_do)(name, todo[name]) for name in left)
+        except BrokenExecutor as error:
+            raise Interrupted(
+                "A worker process ended in the middle of its work, perhaps for lack of memory. "
+                f"Run this again to carry on, with fewer --workers. {error}"
+            ) from error
 
 
-def _do(unit: Callable[[], Any], path: Path) -> None:
-    write_json(path, unit())
+def _do(name: str, unit: Callable[[], Any]) -> tuple[str, Any]:
+    return name, unit()

@@ -1,9 +1,9 @@
-"""Every word that a participant reads in a stimulus. Nothing heavy: the web process reads it."""
+"""The words that participants read in our stimuli. Nothing heavy: the web process reads it."""
 
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -97,6 +97,15 @@ SECTIONS: dict[str, dict[str, str]] = {
         "mark_mistake": "mistake",
         "mark_changed": "changed",
         "mark_key": "key",
+    },
+    "episode": {
+        "opening": "Watch {count} decisions",
+        "opening_one": "Watch one decision",
+        "goes_on": "It goes on",
+        "ends": "The end",
+        "conclusion": "These were its decisions",
+        "next": "Next?",
+        "question": "What does it do next?",
     },
     "highway": {
         "crash": "CRASH",
@@ -273,6 +282,7 @@ def failure_phrase(noun: str) -> object:
     return _recognised("failures", noun) or noun
 
 
+@lru_cache(maxsize=1024)
 def _recognised(section: str, english: str) -> Phrase | None:
     for name, text in SECTIONS[section].items():
         pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[-.\\d]+)", re.escape(text))
@@ -287,12 +297,14 @@ class Words:
 
     replaced: Mapping[str, str] = field(default_factory=dict)
     """By `section.name`. Any other keeps its English."""
+    english: Mapping[str, str] = field(default_factory=lambda: DEFAULTS, repr=False, compare=False)
+    """Ours, and those that methods bring."""
 
     def __call__(self, key: str, /, **values: object) -> str:
         return self.say(Phrase(key, values))
 
     def text_of(self, key: str) -> str:
-        return self.replaced[key] if key in self.replaced else DEFAULTS[key]
+        return self.replaced[key] if key in self.replaced else self.english[key]
 
     def say(self, what: object) -> str:
         if not isinstance(what, Phrase):

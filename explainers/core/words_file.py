@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -12,14 +12,9 @@ import yaml
 
 from explainers.core.errors import ExplainerError
 from explainers.core.files import check_plain_yaml, read_small_file
-from explainers.core.words import (
-    DEFAULTS,
-    NUMBERED_ACTION,
-    OPTIONAL,
-    PLACEHOLDER,
-    SECTIONS,
-    Words,
-)
+from explainers.core.method import Method
+from explainers.core.registry import INSTALLED
+from explainers.core.words import NUMBERED_ACTION, OPTIONAL, PLACEHOLDER, SECTIONS, Words
 
 MAX_CHARACTERS = 500
 INTRODUCTION = """\
@@ -32,10 +27,11 @@ ABOUT = {
     "general": "Every method. ai is written on the agent's car: two or three letters.",
     "actions": 'Also the answers on offer. To name a numbered action, add: action_0: "Brake"',
     "failures": "ACTER: what fills {failure}, and with a capital {Failure}.",
-    "acter": "ACTER, on any task.",
-    "highway": "ACTER on the highway.",
-    "farm": "ACTER on the farm.",
-    "frames": "ACTER on any other environment.",
+    "acter": "Clips of decisions: their titles and captions, and ACTER's own sentences.",
+    "episode": "Clips of decisions that do not end in a failure.",
+    "highway": "Clips of decisions on the highway.",
+    "farm": "Clips of decisions on the farm.",
+    "frames": "Clips of decisions in any other environment.",
     "states": "SAFE-RL, its baselines and scene edits, on any task.",
     "road": "The same on the highway and the roundabout.",
     "highway_places": "What fills {place} on the highway, as seen from the agent's car.",
@@ -50,20 +46,25 @@ Pairs = list[tuple[str, Any]]
 def default_file() -> str:
     """Every word in English, as YAML to translate."""
     lines = [INTRODUCTION.rstrip()]
-    for section, entries in SECTIONS.items():
+    for section, entries in _sections().items():
         lines += ["", *([f"# {ABOUT[section]}"] if section in ABOUT else []), f"{section}:"]
-        lines += [f'  {name}: "{text}"' for name, text in entries.items()]
+        lines += [f"  {key}: {json.dumps(own, ensure_ascii=False)}" for key, own in entries.items()]
     return "\n".join(lines) + "\n"
 
 
-def read_words(source: str | Path | Mapping[str, Any] | None) -> Words:
-    """From a YAML or JSON file, or from its content as a mapping. None gives English."""
+def read_words(
+    source: str | Path | Mapping[str, Any] | None, method: Method | None = None
+) -> Words:
+    """From a YAML or JSON file, or from its content as a mapping. None gives English.
+
+    It may hold the words of every installed method, and of `method`.
+    """
     if isinstance(source, str | Path):
-        return parse_words(read_small_file(Path(source)), str(source))
-    return _checked(list((source or {}).items()), "The words")
+        return parse_words(read_small_file(Path(source)), str(source), method)
+    return _checked(list((source or {}).items()), "The words", method)
 
 
-def parse_words(content: bytes, name: str) -> Words:
+def parse_words(content: bytes, name: str, method: Method | None = None) -> Words:
     """`name` is the file's, for messages."""
     try:
         text = content.decode(json.detect_encoding(content))
@@ -83,7 +84,15 @@ def parse_words(content: bytes, name: str) -> Words:
         ) from None
     if not isinstance(document, tuple) or not document:
         raise ExplainerError(f"{name} holds no words. Start from `explain --print-words`.")
-    return _checked(list(document), name)
+    return _checked(list(document), name, method)
+
+
+def _sections(method: Method | None = None) -> dict[str, dict[str, str]]:
+    sections = dict(SECTIONS)
+    for one in filter(None, (*INSTALLED.values(), method)):
+        if one.words:
+            sections[one.section] = {**sections.get(one.section, {}), **one.words}
+    return sections
 
 
 def _as_written(node: yaml.Node | None, depth: int) -> Any:
@@ -93,41 +102,42 @@ def _as_written(node: yaml.Node | None, depth: int) -> Any:
     return node.value if isinstance(node, yaml.ScalarNode) else None
 
 
-def _checked(sections: Pairs, name: str) -> Words:
-    texts: dict[str, str] = {}
+def _checked(given_sections: Pairs, name: str, method: Method | None) -> Words:
+    sections, texts = _sections(method), dict[str, str]()
+    english = {f"{at}.{key}": text for at, own in sections.items() for key, text in own.items()}
     try:
-        for key, given in _entries(sections):
-            text = _checked_text(key, given)
+        for written, given in _entries(given_sections, sections):
+            key = _known(written, english)
+            text = _checked_text(key, given, english.get(key, ""))
             if texts.setdefault(key, text) != text:
                 raise ValueError(f"{key} is given twice, with different texts. Keep one.")
     except ValueError as problem:
         raise ExplainerError(f"{name}: {problem}") from None
-    return Words({key: texts[key] for key in sorted(texts) if texts[key] != DEFAULTS.get(key)})
+    return Words({k: texts[k] for k in sorted(texts) if texts[k] != english.get(k)}, english)
 
 
-def _entries(sections: Pairs) -> Iterator[tuple[str, Any]]:
-    for section, entries in sections:
+def _entries(given: Pairs, sections: Container[str]) -> Iterator[tuple[str, Any]]:
+    for section, entries in given:
         if isinstance(entries, tuple | Mapping):
             pairs = entries.items() if isinstance(entries, Mapping) else entries
-            yield from ((_known(f"{section}.{name}"), text) for name, text in pairs)
-        elif str(section).lower() not in SECTIONS:
-            yield _known(str(section)), entries
+            yield from ((f"{section}.{name}", text) for name, text in pairs)
+        elif str(section).lower() not in sections:
+            yield str(section), entries
         elif entries != "":
             raise ValueError(f"{section} is a section. Its words go below it, indented.")
 
 
-def _known(given: str) -> str:
+def _known(given: str, english: Mapping[str, str]) -> str:
     key = re.sub(r"\s*\.\s*", ".", given.strip().lower())
-    if key in DEFAULTS or NUMBERED_ACTION.fullmatch(key):
+    if key in english or NUMBERED_ACTION.fullmatch(key):
         return key
     name = key.rpartition(".")[2]
-    namesakes = [known for known in DEFAULTS if known.partition(".")[2] == name]
-    nearest = get_close_matches(key, namesakes or DEFAULTS, n=1, cutoff=0)
+    namesakes = [known for known in english if known.partition(".")[2] == name]
+    nearest = get_close_matches(key, namesakes or english, n=1, cutoff=0)
     raise ValueError(f"there is no word {given[:80]!r}. The nearest is {nearest[0]}.")
 
 
-def _checked_text(key: str, given: Any) -> str:
-    default = DEFAULTS.get(key, "")
+def _checked_text(key: str, given: Any, default: str) -> str:
     if not isinstance(given, str):
         raise ValueError(f'{key} must be a text between straight quotes, as in "{default}".')
     text = re.sub(r"[ \t\r\n]+", " ", unicodedata.normalize("NFC", given)).strip()

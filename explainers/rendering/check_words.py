@@ -5,10 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from explainers.core.errors import ExplainerError
 from explainers.core.words import (
-    DEFAULTS,
     NUMBERED_ACTION,
     PLACEHOLDER,
-    Phrase,
     Words,
     action_phrase,
 )
@@ -19,11 +17,13 @@ MAX_NAMED = 8
 log = logging.getLogger(__name__)
 
 
-def keys_in_use(sections: Iterable[str], labels: Sequence[str], *more: object) -> list[str]:
-    """Those of the sections and their `_text`, of the task's actions, and of `more` phrases."""
+def keys_in_use(
+    words: Words, sections: Iterable[str], labels: Sequence[str], *more: object
+) -> list[str]:
+    """Those of the sections and their `_text`, of the actions, and `more` keys or phrases."""
     wanted = {name + ending for name in ("general", *sections) for ending in ("", "_text")}
-    own = [part.key for part in (*map(action_phrase, labels), *more) if isinstance(part, Phrase)]
-    return [key for key in DEFAULTS if key.partition(".")[0] in wanted or key in own]
+    own = [getattr(part, "key", part) for part in (*map(action_phrase, labels), *more)]
+    return [key for key in words.english if key.partition(".")[0] in wanted or key in own]
 
 
 def check_against_task(lettering: Lettering, keys: Iterable[str], labels: Sequence[str]) -> None:
@@ -43,7 +43,7 @@ def warn_of_english(words: Words, keys: Iterable[str], labels: Sequence[str]) ->
         for key in keys
         if key not in words.replaced
         and (key != "actions.numbered" or is_any_unnamed)
-        and sum(map(str.isalpha, PLACEHOLDER.sub("", DEFAULTS[key]))) > 1  # Not "{metres} m".
+        and sum(map(str.isalpha, PLACEHOLDER.sub("", words.english[key]))) > 1  # Not "{metres} m".
     ]
     if words.replaced and kept:
         more = f" and {len(kept) - MAX_NAMED} more" if len(kept) > MAX_NAMED else ""

@@ -12,6 +12,7 @@ from typing import Any, Literal
 from PIL import Image, ImageDraw, ImageFont
 
 from explainers.core.errors import ExplainerError
+from explainers.core.method import Method
 from explainers.core.words import RIGHT_TO_LEFT, Words
 from explainers.core.words_file import read_words
 from explainers.rendering import fonts
@@ -137,12 +138,14 @@ ENGLISH = Lettering()
 
 
 def read_lettering(
-    words: str | Path | Mapping[str, Any] | None = None, font: str | Path | None = None
+    words: str | Path | Mapping[str, Any] | None = None,
+    font: str | Path | None = None,
+    method: Method | None = None,
 ) -> Lettering:
     """From the options `--words` and `--font`."""
     if font:
         fonts.identify(Path(font))
-    return Lettering(read_words(words), Path(font).resolve() if font else None)
+    return Lettering(read_words(words, method), Path(font).resolve() if font else None)
 
 
 @lru_cache(maxsize=1024)

@@ -14,13 +14,12 @@ FAULT = "#b3261e"
 FAULT_PALE = "#fde7e4"
 FIX = "#0b6b3a"
 FIX_PALE = "#dff4e7"
+NEUTRAL = "#1f4e9e"
+NEUTRAL_PALE = "#e3ecfb"
+TONES = {True: (FAULT, FAULT_PALE), False: (FIX, FIX_PALE), None: (NEUTRAL, NEUTRAL_PALE)}
+"""A strong colour and a pale one: for a bad end, a good one, and one that is not judged."""
 
 SUPERSAMPLING = 4  # Pillow draws shapes with hard edges, so they are drawn large and shrunk.
-
-
-def tones(is_bad: bool) -> tuple[str, str]:
-    """A strong colour, and a pale one to go behind it."""
-    return (FAULT, FAULT_PALE) if is_bad else (FIX, FIX_PALE)
 
 
 @lru_cache(maxsize=256)

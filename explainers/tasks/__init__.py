@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from explainers.core.errors import ExplainerError
 from explainers.core.files import as_json
-from explainers.core.plugins import TASK_GROUP, load_plugin, plugins
+from explainers.core.plugins import TASK_GROUP, broken_plugin, load_plugin, plugins
 from explainers.tasks.failure_rules import FailureSpec
 
 if TYPE_CHECKING:
@@ -33,7 +34,15 @@ def make_task(
     config = as_json(dict(env_config or {}))
     if not (isinstance(source, str) and source in TASKS):
         return GeneralTask(source, config, failure)
-    task = load_plugin(TASK_GROUP, source, TASKS[source])(config, failure)
+    make = load_plugin(TASK_GROUP, source, TASKS[source])
+    try:
+        task = make(config, failure)
+    except ExplainerError:
+        raise
+    except Exception as error:  # This ran the plug-in's own code.
+        raise broken_plugin(TASK_GROUP, source, f"{type(error).__name__}: {error}") from error
+    if not hasattr(task, "after"):
+        raise broken_plugin(TASK_GROUP, source, f"It gave a {type(task).__name__}, not a task.")
     if isinstance(task, GeneralTask):
         task.name = source  # A stored agent finds its task again by this name.
     return task

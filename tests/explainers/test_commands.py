@@ -12,7 +12,7 @@ from stable_baselines3 import PPO
 
 from explainers import CompiledHighwayEnv, ExplainerError, explain
 from explainers.core.files import read_config
-from explainers.methods.acter import run as acter_run
+from explainers.methods.acter import explaining as acter_run
 
 DOCS = Path(__file__).parents[2] / "docs"
 HIGHWAY = ("explain", "acter", "--task", "highway", "--agent", "highway-dqn", "--no-render")

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from unittest.mock import patch
 
 import av
 import gymnasium
@@ -8,17 +9,32 @@ import numpy as np
 import pytest
 
 from explainers import ExplainerError, explain
+from explainers.core.method import Method
+from explainers.methods.acter import acter, explaining
 from explainers.methods.acter.failures import edited
 from explainers.methods.acter.search import explain_failure
 from explainers.methods.acter.settings import ActerSettings
+from explainers.rendering.lettering import ENGLISH
 from explainers.rendering.replays import clip, stills
-from explainers.rendering.replays.media import render_scenario, tell
-from explainers.tasks.futures import tree
+from explainers.rendering.replays.story import tell
+from explainers.rendering.scenario_media import render_scenario
 from studyplatform.stimuli.manifest import Manifest
 
 
+def scenario_of(explanation):
+    """The scenario that ACTER makes if its search gives this explanation."""
+
+    def explain_it(task, agent, settings, run):
+        failures = {"it": explanation.as_failure()}
+        return explaining.explain_failures(task, agent, settings, run, failures)
+
+    method = replace(acter, explain=explain_it, read_results=None)
+    with patch.object(explaining, "explain_failure", return_value=explanation):
+        return explain("highway", "highway-dqn", method=method)[0]
+
+
 def stories_of(task, explanation):
-    return tell(task, explanation, tree(task, explanation.as_failure().start(task)))
+    return tell(task, scenario_of(explanation))
 
 
 def everything_in(story):
@@ -89,7 +105,7 @@ def test_a_sequence_that_highway_env_does_not_confirm_is_never_rendered(
         (replace(one, episode_seed=0), "does not fail on its last action"),
     ]:
         with pytest.raises(ExplainerError, match=problem):
-            render_scenario(highway[0], wrong, "wrong", tmp_path)
+            render_scenario(highway[0], ENGLISH, tmp_path, scenario_of(wrong))
     assert not list(tmp_path.iterdir())
 
 
@@ -159,3 +175,21 @@ def test_a_key_is_given_only_if_it_is_the_fix_that_the_clips_show(tmp_path):
         return json.loads((out / "stimuli/manifest.json").read_bytes())["scenarios"][0]["key"]
 
     assert (key(), key(lock=[5])) == ({"step": 5, "actions": ["left"]}, None)
+
+
+def test_a_crash_of_the_pixel_agent_is_explained_and_its_fix_holds_in_highway_env(tmp_path):
+    import highway_env  # noqa: F401
+
+    seed = explain(None, "highway-pixels-dqn", episodes=EPISODES_TO_A_CRASH)[0].episode_seed
+    [why] = explain(None, "highway-pixels-dqn", seed=seed, episodes=1, out=tmp_path)
+    line = json.loads((tmp_path / "scenarios.jsonl").read_bytes())
+    assert line["branches"]["counterfactual"] == list(why.counterfactuals[0].actions)
+
+    def crashes(branch):
+        env = gymnasium.make(line["env_id"], **line["env_kwargs"])
+        env.reset(seed=line["episode_seed"])
+        return [env.step(action)[4]["crashed"] for action in line["prefix"] + branch][-5:]
+
+    assert crashes(line["branches"]["factual"]) == [False] * 4 + [True]
+    assert not any(crashes(line["branches"]["counterfactual"]))
+    assert (tmp_path / f"stimuli/episode-{seed}/counterfactual.mp4").exists()

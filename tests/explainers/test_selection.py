@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from explainers import ExplainerError
-from explainers.methods.acter.answer_keys import AnswerKey
+from explainers import AnswerKey
+from explainers.core.selection import Candidate, Groups, Pool
+from explainers.core.units import Units
+from explainers.methods.acter import acter, finding
 from explainers.methods.acter.failures import Failure, find_failure
-from explainers.methods.acter.run import ActerRun, read_explanations
-from explainers.methods.acter.selection import Candidate, Pool, check_can_balance, select_balanced
-from explainers.methods.acter.settings import ActerSettings
+from explainers.running.runner import set_up
 from explainers.rendering.footage import film
 
 
@@ -70,20 +70,20 @@ def test_a_near_miss_that_highway_env_calls_a_crash_is_not_plain_to_see(highway)
 
 
 keys = st.builds(
-    AnswerKey, st.integers(0, 4), st.sets(st.integers(0, 4), min_size=1, max_size=2).map(tuple)
+    AnswerKey, st.sets(st.integers(0, 4), min_size=1, max_size=2).map(tuple), st.integers(0, 4)
 )
 
 
 @settings(max_examples=25)
 @given(st.lists(st.tuples(keys, st.floats(0, 5)), max_size=40))
 def test_a_selection_is_disjoint_balanced_and_fit(drawn):
-    spread = [(AnswerKey(i % 5, (i // 5 % 5,)), 6.0) for i in range(40)]
-    candidates = [Candidate(Failure(i, (), ()), *row) for i, row in enumerate(drawn + spread)]
+    spread = [(AnswerKey((i // 5 % 5,), i % 5), 6.0) for i in range(40)]
+    candidates = [Candidate(i, *row) for i, row in enumerate(drawn + spread)]
 
     def is_fit(candidate):
-        return candidate.failure.episode_seed % 7 != 0
+        return candidate.episode_seed % 7 != 0
 
-    groups = select_balanced(candidates, {"training": 10, "testing": 10}, is_fit)
+    groups = Groups({"training": 10, "testing": 10}, 5, 5).select(candidates, is_fit)
     assert len({*groups["training"], *groups["testing"]}) == 20
     for chosen in groups.values():
         assert all(map(is_fit, chosen))
@@ -91,49 +91,42 @@ def test_a_selection_is_disjoint_balanced_and_fit(drawn):
         assert max(Counter(a for c in chosen for a in c.key.actions).values()) <= 4
 
 
-def test_too_few_kinds_of_answer_are_refused():
-    all_slower = [Candidate(Failure(i, (), ()), AnswerKey(i % 5, (4,)), 0) for i in range(50)]
-    with pytest.raises(ExplainerError, match=r"50 failures .* too few"):
-        select_balanced(all_slower, {"testing": 10})
+def test_too_few_kinds_of_answer_fill_no_group():
+    all_slower = [Candidate(i, AnswerKey((4,), i % 5), 0) for i in range(50)]
+    assert Groups({"testing": 10}, 5, 5).select(all_slower) is None
 
 
 @settings(max_examples=6)
 @given(st.lists(keys, min_size=8, max_size=12))
 def test_a_pool_is_full_as_soon_as_a_selection_exists(drawn):
-    candidates = [Candidate(Failure(i, (), ()), key, 0) for i, key in enumerate(drawn)]
-    sizes = {"training": 1, "testing": 2}
+    candidates = [Candidate(i, key, 0) for i, key in enumerate(drawn)]
+    groups = Groups({"training": 1, "testing": 2}, 5, 5)
 
     def is_fit(candidate):
-        return candidate.failure.episode_seed % 3 != 0
+        return candidate.episode_seed % 3 != 0
 
-    def can_select(count):
-        try:
-            return bool(select_balanced(candidates[:count], sizes, is_fit))
-        except ExplainerError:
-            return False
-
-    pool = Pool(sizes, is_fit)
+    pool = Pool(groups, is_fit)
     for count, candidate in enumerate(candidates, start=1):
         pool.add([candidate])
-        assert pool.is_full == can_select(count)
+        assert pool.is_full == bool(groups.select(candidates[:count], is_fit))
 
 
-def test_groups_that_two_actions_cannot_balance_are_refused_before_playing():
-    check_can_balance({"testing": 4}, 5, ["left", "right"])
-    with pytest.raises(ExplainerError, match="2 actions, 10 testing scenarios"):
-        check_can_balance({"testing": 10}, 5, ["left", "right"])
+def test_two_actions_are_each_the_answer_to_half_and_no_episode_comes_twice():
+    candidates = [Candidate(i // 2, AnswerKey((int(i > 40),)), i) for i in range(60)]
+    groups = Groups({"training": 4, "testing": 10}, 5, 2).select(candidates)
+    assert Counter(one.key.actions for one in groups["testing"]) == {(0,): 5, (1,): 5}
+    assert len({one.episode_seed for chosen in groups.values() for one in chosen}) == 14
 
 
-def test_a_run_plays_until_it_has_enough_and_resumes_without_playing_again(highway, tmp_path):
+def test_a_run_plays_until_it_has_enough_and_resumes_without_playing_again(tmp_path, monkeypatch):
     def interrupted(items, description, total):
         yield from items
         raise KeyboardInterrupt
 
-    episodes, wanted = range(4600, 200_000), {"testing": 1}
-    run = ActerRun(*highway, ActerSettings(), episodes, wanted, until_enough=True)
+    runner = set_up(acter, None, "highway-dqn", {"seed": 4600, "testing": 1}, renders=False)
     with pytest.raises(KeyboardInterrupt):
-        run.write(tmp_path, render=False, workers=1, progress=interrupted)
-    first = tmp_path / ".units" / "batch-4600.json"
-    first.write_bytes(first.with_name("batch-4700.json").read_bytes())  # Found a batch sooner.
-    assert run.write(tmp_path, render=False, workers=1).episodes == 100
-    assert [one.episode_seed for one in read_explanations(tmp_path)] == [4769]
+        runner.write(tmp_path, 1, interrupted)
+    monkeypatch.setattr(finding, "find_failure", None)
+    outcome = runner.write(tmp_path, 1)
+    assert outcome.notes[0].startswith("200 episodes, 1 failures chosen")
+    assert [(one.id, one.episode_seed) for one in outcome.scenarios] == [("testing-01", 4769)]

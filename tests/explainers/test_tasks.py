@@ -4,6 +4,7 @@ import itertools
 import pickle
 import random
 import threading
+from dataclasses import replace
 from functools import reduce
 
 import cloudpickle
@@ -14,11 +15,12 @@ from gymnasium import spaces
 from gymnasium.utils import EzPickle
 from gymnasium.utils.env_checker import check_env
 
-from explainers import ExplainerError, explain
+from explainers import ExplainerError, check_task, explain
 from explainers.tasks import TASKS, make_task
 from explainers.tasks.failure_rules import read_rule
 from explainers.tasks.farm import plant
 from explainers.tasks.farm.env import FarmEnv
+from explainers.tasks.farm.task import Farm
 
 pytestmark = pytest.mark.filterwarnings("ignore:Any termination counts")
 
@@ -134,6 +136,7 @@ def test_a_task_plays_what_its_public_environment_plays(task):
         if task.name != "highway"
         else task.make_env()
     )
+    env = task.make_env() if task.name == "roundabout" else env  # It is seen through our camera.
     seen, _ = env.reset(seed=7)
     moment = task.start(7)
     for action in some_actions(task):
@@ -144,20 +147,41 @@ def test_a_task_plays_what_its_public_environment_plays(task):
             assert (moment.reward, moment.ended) == (reward, terminated or truncated)
 
 
-def test_branching_and_resampling_leave_a_moment_as_it_was(task):
-    first, second, *_ = some_actions(task)
-    moment = task.start(7)
-    expected = task.after(moment, first).observation
-    task.after(moment, second)
-    world = task.resampled(moment, np.random.default_rng(0))
-    task.after(world, first)
-    np.testing.assert_array_equal(world.observation, moment.observation)
-    np.testing.assert_array_equal(task.after(moment, first).observation, expected)
+def test_a_task_passes_the_public_check(task):
+    check_task(task)
 
 
-def test_a_task_can_travel_to_a_worker(task):
-    travelled = pickle.loads(cloudpickle.dumps(task))
-    np.testing.assert_array_equal(travelled.start(7).observation, task.start(7).observation)
+class InPlace(Farm):
+    def after(self, moment, action):
+        later = super().after(moment, action)
+        moment.observation[:] = later.observation
+        return later
+
+
+class Drifting(Farm):
+    starts = itertools.count()
+
+    def start(self, seed):
+        return super().start(seed + next(self.starts))
+
+
+class Generous(Farm):
+    def after(self, moment, action):
+        return replace(super().after(moment, action), reward=100.0)
+
+
+@pytest.mark.parametrize(
+    ("make", "fault"),
+    [
+        (lambda: InPlace({}), "changes an earlier moment"),
+        (lambda: Drifting({}), "One seed gives different episodes"),
+        (lambda: Generous({}), "goes otherwise in .*Tomato-v0, from step 1"),
+        (Ledge, "Others could not replay it"),
+    ],
+)
+def test_the_check_names_a_tasks_fault(make, fault):
+    with pytest.raises(ExplainerError, match=fault):
+        check_task(make())
 
 
 def test_variation_stays_inside_the_action_space(task):

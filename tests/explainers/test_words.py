@@ -21,7 +21,6 @@ from explainers.core.words_file import default_file, parse_words, read_words
 from explainers.rendering import fonts
 from explainers.rendering.lettering import Lettering, read_lettering
 from explainers.rendering.replays import clip
-from explainers.rendering.replays.media import check_can_render
 from explainers.tasks import make_task
 from explainers.tasks.failure_rules import NAMED
 from explainers.tasks.general.vocabulary import KNOWN
@@ -202,9 +201,10 @@ def test_words_that_cannot_be_shown_are_refused_before_any_episode(tmp_path, wor
     assert not list(tmp_path.iterdir())
 
 
-def test_a_text_alternative_needs_no_font_and_a_gap_in_a_translation_is_named(farm, caplog):
+def test_a_text_alternative_needs_no_font_and_a_gap_in_a_translation_is_named(tmp_path, caplog):
     words = GREEK | {"farm_text.no_rain": "雨なし", "farm.rain": "Rain"}
-    check_can_render(farm[0], 2, read_lettering(words))
+    with pytest.warns(UserWarning, match="never failed"):
+        explain("farm", "farm-dqn", episodes=1, horizon=2, out=tmp_path, words=words)
     assert caplog.messages == ["These words keep their English: farm.rain."]
 
 

@@ -16,8 +16,7 @@ from explainers.app.forms import RecipeForm
 from explainers.app.guards import check_env_config
 from explainers.app.methods import METHODS
 from explainers.app.models import Agent, Generator, Run
-from explainers.app.option_fields import NOT_OFFERED
-from explainers.app.options import OptionError
+from explainers.core.errors import SettingError
 from explainers.app.recipes import recipes_for
 from studyplatform.jobs.models import Job
 from studyplatform.jobs.queueing import cancel_job, retry_job
@@ -70,8 +69,8 @@ def shipped_zip(name, **changes):
 @pytest.mark.parametrize("kind", RECIPES)
 def test_a_form_offers_every_option_but_those_that_name_a_place_on_the_server(ann, kind):
     form = ann.get(submit(ann, kind).wsgi_request.get_full_path()).context["form"]
-    left_out = RECIPES[kind].options().keys() - form.fields.keys()
-    assert left_out <= NOT_OFFERED | {"out", "dataset", "backbone"}
+    left_out = RECIPES[kind].options.keys() - form.fields.keys()
+    assert left_out <= {"no_render", "workers", "normalizer", "dataset", "backbone"}
     assert len(form.first_fields()) <= 6
     assert METHODS.keys() <= RECIPES.keys()
 
@@ -80,21 +79,21 @@ def test_acters_form_as_it_comes_asks_for_ten_and_ten_and_sets_no_episodes(ann):
     form = ann.get("/admin/explainers/run/add/").context["form"]
     typed = {field.name: field.value() for field in form if field.value() is not None}
     run = start(ann, "acter", **typed, agent=form.fields["agent"].choices[0][0])
-    assert run.options == {"agent": "highway-dqn", "seed": 0, "training": 10, "testing": 10}
+    assert run.options == {"agent": "highway-dqn", "training": 10, "testing": 10}
 
 
 @pytest.mark.parametrize(
     ("kind", "data", "field", "message"),
     [
         ("acter", {"agent": "/etc/passwd"}, "agent", "valid choice"),
-        ("acter", {"agent": PIXELS}, "agent", "valid choice"),
+        ("scene", {"agent": "highway-dqn"}, "agent", "valid choice"),
         ("acter", {"task": "os:Env-v0"}, "task", "no module or path"),
         ("acter", {"env_config": "other_vehicles_type: os.system"}, "env_config", "a module"),
         ("acter", {"env_config": '{"a": [{"xml_file": "x"}]}'}, "env_config", "a file"),
         ("acter", {"env_config": "duration: .nan"}, "env_config", "finite"),
         ("acter", {"env_config": "[1"}, "env_config", "neither JSON nor"),
-        ("acter", {"episodes": "0"}, "episodes", "from 1 to"),
-        ("acter", {"episodes": "1,000"}, "episodes", "digits only"),
+        ("acter", {"episodes": "0"}, "episodes", "greater than or equal to 1"),
+        ("acter", {"episodes": "1,000"}, "episodes", "valid integer"),
         ("acter", {"lookahead": "9"}, "lookahead", "less than or equal to 6"),
         ("acter", {"horizon": "11"}, "horizon", "10 decisions"),
         ("acter", {"lock": "2, 7"}, "lock", "Step 7 cannot be locked"),
@@ -104,7 +103,7 @@ def test_acters_form_as_it_comes_asks_for_ten_and_ten_and_sets_no_episodes(ann):
         ("acter", {"font": b"<svg>"}, "font", "not a TrueType"),
         ("scene", {"testing": "2"}, "testing", "at least 3"),
         ("scene", {"device": "/dev/sda"}, "device", "auto, cpu"),
-        ("safe-rl", {"beam": "3"}, "beam", "With scene"),
+        ("safe-rl", {"beam": "3"}, "beam", "--with-scene"),
         ("safe-rl", {"generator": "/tmp"}, "generator", "valid choice"),
         ("huber", {}, "generator", "No huber generator is shipped"),
         ("generator", {"method": "olson", "fuse_weight": "2"}, "method", "no fuse"),
@@ -126,7 +125,7 @@ plain_text = st.text("aZ9 _-é\n")
 @given(plain_text, st.sampled_from("./\\:~$"), plain_text, st.booleans())
 def test_no_setting_can_hold_a_path_however_deep(before, mark, after, as_name):
     text = before + mark + after
-    with pytest.raises(OptionError):
+    with pytest.raises(SettingError):
         check_env_config({"observation": [{text: 1} if as_name else {"type": [text]}]})
 
 
@@ -151,7 +150,7 @@ def test_a_run_ends_in_a_gallery_with_the_words_that_were_given(ann, settings):
     urls.append(f"/admin/explainers/run/{run.pk}/files/run.json")
     assert {bob.get(url).status_code for url in urls} == {404}
     assert bob.get(run.get_absolute_url()).status_code == 302
-    assert bob.get(f"/admin/explainers/run/add/?like={run.pk}").context["form"]["seed"].value() == 0
+    assert not bob.get(f"/admin/explainers/run/add/?like={run.pk}").context["form"]["seed"].value()
     ann.post(run.get_absolute_url(), {"owner": ann.user.pk, "collaborators": [bob.user.pk]})
     assert {bob.get(url).status_code for url in urls} == {200}
     assert (

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 
 from explainers.app.models import Run
-from explainers.methods.acter.run import UNITS
+from explainers.running.runner import UNITS
 from studyplatform.jobs.lease import STALE_AFTER
 from studyplatform.jobs.models import Job
 from tests import sites
@@ -36,7 +36,7 @@ def test_a_killed_workers_run_resumes_from_its_finished_units(data_folder):
         return {path: path.stat().st_mtime_ns for path in run.out.glob("**/episode-25/*.mp4")}
 
     with worker_until_killed(data_folder):
-        wait_until(lambda: any((run.out / UNITS).glob("render-episode-25*")), "the first scenario")
+        wait_until(lambda: any((run.out / UNITS).glob("verifying*")), "the first scenario")
     finished = clips()
     Job.objects.update(heartbeat_at=timezone.now() - STALE_AFTER)
     with worker_until_killed(data_folder):

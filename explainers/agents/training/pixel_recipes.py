@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from explainers.core.settings import DEVICE
+
 DEFAULT_STEPS = 500_000
 
 # Channels, kernel, stride and padding of each convolution, and the widths of the dense layers.
@@ -77,7 +79,7 @@ class PixelTrainingSettings(BaseModel):
         None, ge=1, description="episodes to score a checkpoint"
     )
     test_episodes: int | None = Field(None, ge=1, description="episodes to score the agent")
-    device: str = Field("auto", description="cpu, cuda, cuda:N or mps; auto takes a GPU if any")
+    device: str = Field("auto", description=DEVICE, json_schema_extra={"admin": "device"})
 
 
 def score_in_words(test: dict[str, Any]) -> str:

@@ -1,12 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from explainers.app.commands import add_env_config_argument, env_config
+from explainers.app.flags import add_flags
+from explainers.app.inputs import Inputs
+from explainers.app.options import options_of
 from explainers.app.progress import budget_bar
 from explainers.benchmark.safe_rl_grid import ABLATED, ALGORITHMS, BACKBONE, METHODS, Grid
 from explainers.benchmark.safe_rl_tables import read_results, tables
 from explainers.core.errors import ExplainerError
-from explainers.methods.safe_rl.settings import DEVICE
+from explainers.core.settings import DEVICE
 from explainers.tasks.pixels import PIXEL_TASKS
 from studyplatform.commands import between, progress
 
@@ -32,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--backbone", default=BACKBONE, metavar="NAME_OR_DIR", help=f"{BACKBONE}, or none")
     add("--device", default="auto", help=DEVICE)
     add("--tables-only", action="store_true", help="print what has been measured so far")
-    add_env_config_argument(parser)
+    add_flags(parser, options_of(Inputs))
 
 
 def run(options: dict[str, Any]) -> tuple[dict[str, Any], str]:
@@ -57,7 +59,7 @@ def _measure(grid: Grid, options: dict[str, Any]) -> None:
     conditions = Conditions(
         minutes=None if options["steps"] else options["minutes"] or MINUTES,
         backbone=None if options["backbone"] == "none" else options["backbone"],
-        env_config=env_config(options),
+        env_config=Inputs(env_config=options["env_config"]).config(),
         **{name: options[name] for name in ("steps", "states", "test_states", "seed", "full_size")},
     )
     # Whatever would be refused is refused now, not hours into the run.

@@ -1,1 +1,1 @@
-"""What `train` can train. Each module has `add_arguments` and `run`."""
+"""What `train` can train. Each module has `HELP`, `SETTINGS`, `TrainingInputs` and `run`."""

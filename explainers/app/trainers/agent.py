@@ -1,51 +1,43 @@
-from argparse import ArgumentParser
+import sys
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from explainers.agents.training.network_recipes import DEFAULT_ENV_CONFIGS, TrainingSettings
-from explainers.app.commands import (
-    add_settings_arguments,
-    add_task_arguments,
-    announce,
-    env_config,
-    given_settings,
-)
+from explainers.app.inputs import FailureName, Inputs, TaskName
+from explainers.app.options import Options
 from explainers.app.progress import budget_bar, progress
 from explainers.core.budget import Budget
 from explainers.core.settings import checked
 from explainers.tasks import make_task
-from studyplatform.commands import between
 from studyplatform.refusal import Refusal
 
-HELP = "An agent that sees numbers, for ACTER to explain. The best checkpoint is kept."
+SETTINGS = TrainingSettings
+HELP = "An agent that sees numbers, such as positions and speeds. The best checkpoint is kept."
 LIBRARIES = ("xrl-study-platform", "stable-baselines3", "torch")
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    add_task_arguments(parser, default="highway")
-    parser.add_argument(
-        "--test-episodes",
-        type=between(1, 10**6),
-        default=1000,
-        metavar="N",
-        help="episodes to score the agent",
-    )
-    add_settings_arguments(parser, TrainingSettings)
+class TrainingInputs(Inputs):
+    task: TaskName = "highway"
+    failure: FailureName = None
+    test_episodes: int = Field(1000, ge=1, le=10**6, description="episodes to score the agent")
 
 
-def run(out: Path, options: dict[str, Any]) -> str:
+def run(out: Path, inputs: TrainingInputs, given: Options) -> str:
     from explainers.agents.evaluation import TEST_FIRST_SEED, evaluate
     from explainers.agents.storage import DESCRIPTION, save_agent
     from explainers.agents.training.network import Checkpoint, train
 
-    settings = checked(TrainingSettings, given_settings(TrainingSettings, options))
+    settings = checked(SETTINGS, given)
     if (out / DESCRIPTION).exists():
         raise Refusal(f"{out} already holds an agent. Choose another folder.")
-    config = DEFAULT_ENV_CONFIGS.get(options["task"], {}) | env_config(options)
-    task = make_task(options["task"], config, options["failure"])
-    announce(task)
+    config = DEFAULT_ENV_CONFIGS.get(inputs.task or "", {}) | inputs.config()
+    task = make_task(inputs.task, config, inputs.failure)
+    if task.notice:
+        print(task.notice, file=sys.stderr)
     out.mkdir(parents=True, exist_ok=True)
 
     def save(best: Checkpoint, steps_done: int, **more: Any) -> None:
@@ -63,7 +55,7 @@ def run(out: Path, options: dict[str, Any]) -> str:
 
         best = train(task, settings, out.resolve().name, on_checkpoint)
 
-    test_episodes = options["test_episodes"]
+    test_episodes = inputs.test_episodes
     seeds = range(TEST_FIRST_SEED, TEST_FIRST_SEED + test_episodes)
     score = evaluate(task, best.agent, progress(seeds, "Testing", test_episodes))
     save(best, settings.steps, test=asdict(score))

@@ -1,42 +1,32 @@
-from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
+from typing import Annotated
 
-from explainers.app.commands import add_settings_arguments, env_config, given_settings
-from explainers.app.options import OptionError
+from explainers.app.inputs import AgentName, Inputs, PixelTaskName, described
+from explainers.app.options import Options
 from explainers.app.progress import budget_bar, progress
-from explainers.core.errors import ExplainerError
 from explainers.core.settings import checked
 from explainers.methods.safe_rl.settings import GeneratorSettings
-from explainers.tasks.pixels import PIXEL_TASKS
 
+SETTINGS = GeneratorSettings
 HELP = "A generator of counterfactual states for a pixel agent. An interrupted run resumes."
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--agent", required=True, metavar="NAME_OR_FILE")
-    add("--task", choices=PIXEL_TASKS, help="default: the one that the agent was trained on")
-    add("--dataset", type=Path, metavar="DIR", help="to share one (default: states/ in --out)")
-    add_settings_arguments(parser, GeneratorSettings)
+class TrainingInputs(Inputs):
+    agent: AgentName
+    task: PixelTaskName = None
+    dataset: Annotated[
+        Path | None, described("a folder of states to share (default: states/ in --out)", False)
+    ] = None
 
 
-def check(options: dict[str, Any]) -> None:
-    try:
-        checked(GeneratorSettings, given_settings(GeneratorSettings, options))
-    except ExplainerError as error:
-        raise OptionError("method", str(error)) from error
-
-
-def run(out: Path, options: dict[str, Any]) -> str:
+def run(out: Path, inputs: TrainingInputs, given: Options) -> str:
     from explainers.agents.pairing import prepare_pixels
     from explainers.methods.safe_rl.training import SHEETS, train_generator
 
-    settings = checked(GeneratorSettings, given_settings(GeneratorSettings, options))
-    source = options["task"], options["agent"], env_config(options), settings.device
-    task, agent = prepare_pixels(*source)
+    settings = checked(SETTINGS, given)
+    task, agent = prepare_pixels(inputs.task, inputs.agent, inputs.config(), settings.device)
     with budget_bar(f"Training on {agent.device}") as on_step:
-        about = train_generator(task, agent, settings, out, options["dataset"], on_step, progress)
+        about = train_generator(task, agent, settings, out, inputs.dataset, on_step, progress)
     training, validity = about["training"], about["validation"]["validity"]
     return (
         f"Saved the generator in {out}, after {training['steps_done']:,} steps in "

@@ -1,31 +1,30 @@
-from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
 
 from explainers.agents.training.pixel_recipes import PixelTrainingSettings, score_in_words
-from explainers.app.commands import add_settings_arguments, env_config, given_settings
+from explainers.app.inputs import Inputs, PixelTaskName
+from explainers.app.options import Options
 from explainers.app.progress import budget_bar
 from explainers.core.settings import checked
-from explainers.tasks.pixels import PIXEL_TASKS, make_pixel_task
+from explainers.tasks.pixels import make_pixel_task
 from studyplatform.refusal import Refusal
 
+SETTINGS = PixelTrainingSettings
 HELP = "An agent that sees four gray frames. The best checkpoint so far is kept as training goes."
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--task", choices=PIXEL_TASKS, default="highway")
-    add_settings_arguments(parser, PixelTrainingSettings)
+class TrainingInputs(Inputs):
+    task: PixelTaskName = "highway"
 
 
-def run(out: Path, options: dict[str, Any]) -> str:
+def run(out: Path, inputs: TrainingInputs, given: Options) -> str:
     from explainers.agents.pixel_storage import save_pixel_agent
     from explainers.agents.storage import DESCRIPTION, WEIGHTS
     from explainers.agents.training.pixels import train_pixel_agent
 
-    settings = checked(PixelTrainingSettings, given_settings(PixelTrainingSettings, options))
+    settings = checked(SETTINGS, given)
     if (out / DESCRIPTION).exists() or (out / WEIGHTS).exists():
         raise Refusal(f"{out} already holds an agent or a generator. Choose another folder.")
-    task = make_pixel_task(options["task"], env_config(options))
+    task = make_pixel_task(str(inputs.task), inputs.config())
     out.mkdir(parents=True, exist_ok=True)
     with budget_bar("Training") as on_step:
         agent = train_pixel_agent(

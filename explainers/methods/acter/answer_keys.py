@@ -1,18 +1,9 @@
 """Which failures make a fair question: those with one right answer."""
 
-from dataclasses import dataclass
-
+from explainers.core.scenario import AnswerKey
 from explainers.methods.acter.failures import edited
 from explainers.tasks.actions import Action, Actions
 from explainers.tasks.futures import Branch
-
-
-@dataclass(frozen=True)
-class AnswerKey:
-    step: int
-    """An index into the factual actions."""
-    actions: Actions
-    """The replacements, which all do the same."""
 
 
 def answer_key(root: Branch, factual: Actions, lookahead: int) -> AnswerKey | None:
@@ -32,4 +23,4 @@ def answer_key(root: Branch, factual: Actions, lookahead: int) -> AnswerKey | No
     [(end, edits)] = fixes.items()
     if not end.can_survive(lookahead, factual[-1]):
         return None
-    return AnswerKey(edits[0][0], tuple(action for _, action in edits))
+    return AnswerKey(tuple(action for _, action in edits), step=edits[0][0])

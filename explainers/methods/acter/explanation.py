@@ -1,14 +1,18 @@
 """What ACTER says about a failure: one line of `explanations.jsonl`."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
+from explainers.core.scenario import Watchable
 from explainers.methods.acter.failures import Failure
 from explainers.methods.acter.properties import Certainty
+from explainers.methods.acter.settings import EXPLANATIONS
 from explainers.tasks.actions import Actions
 
 FORMAT_VERSION = 1
@@ -38,7 +42,9 @@ class BaselineResult:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Watchable):
+    """What ACTER found for one failure. In a notebook it shows its clip."""
+
     env_id: str
     env_config: dict[str, Any]
     env_kwargs: dict[str, Any]
@@ -78,6 +84,11 @@ class Explanation:
     @staticmethod
     def from_json(line: dict[str, Any]) -> "Explanation":
         return _reader().validate_json(json.dumps(line), strict=True)  # Keeps 2.0 an amount.
+
+
+def read_explanations(folder: Path) -> Iterator[Explanation]:
+    with (folder / EXPLANATIONS).open(encoding="utf-8") as lines:
+        yield from (Explanation.from_json(json.loads(line)) for line in lines)
 
 
 @cache

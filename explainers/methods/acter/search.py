@@ -27,6 +27,7 @@ from explainers.tasks.protocol import Task
 
 # Simulated steps after which the exact search gives up. The larger holds about 1 GB of highway.
 EXACT_BUDGET, GLANCE_BUDGET = 250_000, 10_000
+OBSERVATION_BYTES = 2 * 10**9  # It gives up sooner where each step holds a stack of frames.
 SMALL_PROBLEM = 100_000  # Sequences. A larger problem gets only a glance from `auto`.
 NEAR_BEST_EXTRA_CHANGES = 1
 NEAR_BEST_EXTRA_DOUBT = 0.2
@@ -107,14 +108,16 @@ def search(judge: Judge, settings: ActerSettings, rng: np.random.Generator, seed
     if settings.search != "nsga2" and judge.space.all is not None:
         is_small = len(judge.space.all) ** len(judge.factual) <= SMALL_PROBLEM
         is_wanted = is_small or settings.search == "exact"
-        judge.root.meter.limit = EXACT_BUDGET if is_wanted else GLANCE_BUDGET
+        each_bytes = max(getattr(judge.root.moment.observation, "nbytes", 0), 1)
+        budget = min(EXACT_BUDGET if is_wanted else GLANCE_BUDGET, OBSERVATION_BYTES // each_bytes)
+        judge.root.meter.limit = budget
         try:
             return _search_exactly(judge, settings)
         except OverBudget:
             if settings.search == "exact":
                 raise ExplainerError(
                     f"Episode {seed} is too large for the exact search, which stops at "
-                    f"{EXACT_BUDGET:,} steps. Use the search `auto`, or a shorter horizon."
+                    f"{budget:,} steps. Use the search `auto`, or a shorter horizon."
                 ) from None
         finally:
             judge.root.meter.limit = math.inf

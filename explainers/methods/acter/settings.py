@@ -1,18 +1,30 @@
 """ACTER's settings. This module imports nothing heavy, so that forms and commands can read it."""
 
-from typing import Literal, Self, get_args
+from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, ValidationInfo, model_validator
 
+from explainers.core.errors import SettingError
+from explainers.core.scenario import MAX_DECISIONS
+from explainers.core.settings import SharedSettings, Situation
+
+EXPLANATIONS = "explanations.jsonl"
 MAX_HORIZON = 50
+EPISODES, MOST_NEEDED_EPISODES = 100, 200_000
 Baseline = Literal["highlights", "certain", "uncertain", "local_min", "local_max"]
 
 
-class ActerSettings(BaseModel):
+class ActerSettings(SharedSettings):
     """A task may have its own defaults for the horizon, population and generations."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
+    scenarios: int | None = Field(None, ge=1, le=10**6, description="keep at most this many")
+    episodes: int | None = Field(
+        None,
+        ge=1,
+        le=10**6,
+        description="default: as many as the training and test scenarios need; "
+        f"without those, {EPISODES}",
+    )
     horizon: int = Field(5, ge=1, le=MAX_HORIZON, description="how many last actions may change")
     lookahead: int = Field(
         2, ge=0, le=6, description="further steps that a fix must leave survivable; 0 is the paper"
@@ -30,15 +42,43 @@ class ActerSettings(BaseModel):
     forbid: tuple[str | int, ...] = Field((), description="actions never to use as a replacement")
     baselines: tuple[Literal[Baseline, "all"], ...] = Field((), description="baselines to run too")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_task_defaults(cls, given: Any, info: ValidationInfo) -> Any:
+        return {**((info.context or Situation()).task_defaults or {}), **given}
+
     @model_validator(mode="after")
-    def _leaves_a_choice(self) -> Self:
-        if max(self.lock, default=0) > self.horizon:
-            raise ValueError(
-                f"Step {max(self.lock)} cannot be locked: the horizon is {self.horizon}"
+    def _fit_together(self, info: ValidationInfo) -> Self:
+        situation = info.context or Situation(task_defaults={})
+        if situation.renders and self.horizon > MAX_DECISIONS:
+            raise SettingError(
+                "horizon",
+                f"A clip can show {MAX_DECISIONS} decisions legibly, not {self.horizon}. "
+                "Shorten the horizon, or turn rendering off (--no-render).",
             )
-        if len(set(self.lock)) == self.horizon:
-            raise ValueError("Every step is locked, so nothing could change")
+        if self.groups and (self.lock or self.forbid):
+            raise SettingError(
+                "lock" if self.lock else "forbid",
+                "Participants may change any step to any action, so training and test scenarios "
+                "cannot be chosen with steps locked or actions forbidden.",
+            )
+        # A task other than the highway may have a horizon of its own, known once it is loaded.
+        is_known = situation.task_defaults is not None or situation.task_name == "highway"
+        horizon = self.horizon if is_known or "horizon" in self.model_fields_set else MAX_HORIZON
+        if (last := max(self.lock, default=0)) > horizon:
+            raise SettingError("lock", f"Step {last} cannot be locked: the horizon is {horizon}.")
+        if len(set(self.lock)) == horizon:
+            raise SettingError("lock", "Every step is locked, so nothing could change.")
         return self
+
+    @property
+    def plays_until_enough(self) -> bool:
+        return bool(self.groups) and not self.episodes
+
+    @property
+    def seeds(self) -> range:
+        count = self.episodes or (MOST_NEEDED_EPISODES if self.groups else EPISODES)
+        return range(self.seed, self.seed + count)
 
     @property
     def baseline_names(self) -> list[str]:

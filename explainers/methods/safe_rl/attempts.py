@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explainers.agents.convolutional import PixelAgent
-from explainers.core.units import Progress
+from explainers.core.units import Mapper
 from explainers.core.words import Phrase
 from explainers.methods.safe_rl.dataset import States
 from explainers.methods.safe_rl.judging import visible_part
@@ -39,8 +39,8 @@ class Attempts:
         return Attempts(*made, *reached, [self.edits[row] for row in rows])
 
 
-Method = Callable[[States, NDArray[np.int64], Progress], Attempts]
-"""From states and their wanted actions."""
+Attempter = Callable[[States, NDArray[np.int64], Mapper], Attempts]
+"""From states and their wanted actions. The mapper does its units of work."""
 
 
 def attempt(

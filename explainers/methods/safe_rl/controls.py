@@ -8,28 +8,23 @@ from numpy.typing import NDArray
 from torch.nn.functional import one_hot
 
 from explainers.agents.convolutional import PixelAgent, as_tensor
-from explainers.methods.safe_rl.attempts import Method, attempt
+from explainers.methods.safe_rl.attempts import Attempter, attempt
 from explainers.methods.safe_rl.dataset import States
 from explainers.tasks.pixels.task import Frames
 
+CONTROLS = ("nothing", "attack", "nearest")
 ATTACK_STEPS = 40
 BATCH = 64
 
 
-def controls(agent: PixelAgent, real: Callable[[], Iterable[States]]) -> dict[str, Method]:
-    """`real` gives, in batches, the states among which the nearest is sought."""
+def control(name: str, agent: PixelAgent, real: Callable[[], Iterable[States]]) -> Attempter:
+    """One of `CONTROLS`. `real` gives, in batches, the states among which the nearest is sought."""
     makers: dict[str, Callable[[States, NDArray[np.int64]], Frames]] = {
         "nothing": lambda states, wanted: states.frames,
         "attack": lambda states, wanted: gradient_attack(agent, states.frames, wanted),
         "nearest": lambda states, wanted: nearest_real(states, wanted, real()),
     }
-
-    def as_method(name: str) -> Method:
-        return lambda states, wanted, _: attempt(
-            agent, states, wanted, makers[name](states, wanted)
-        )
-
-    return {name: as_method(name) for name in makers}
+    return lambda states, wanted, _: attempt(agent, states, wanted, makers[name](states, wanted))
 
 
 def gradient_attack(agent: PixelAgent, frames: Frames, wanted: NDArray[np.int64]) -> Frames:

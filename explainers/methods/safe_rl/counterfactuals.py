@@ -10,20 +10,20 @@ from numpy.typing import NDArray
 
 from explainers.agents.convolutional import PixelAgent
 from explainers.core.errors import ExplainerError
-from explainers.core.units import Progress
-from explainers.methods.safe_rl.attempts import Attempts, Method, attempt
+from explainers.core.units import Mapper
+from explainers.methods.safe_rl.attempts import Attempter, Attempts, attempt
 from explainers.methods.safe_rl.dataset import States
 from explainers.methods.safe_rl.generators import Stored, load_generator
 from explainers.methods.safe_rl.scenes.search import SceneSearch
 from explainers.methods.safe_rl.settings import SceneSettings
-from explainers.tasks.pixels.task import PixelTask
+from explainers.tasks.pixels.task import Frames, PixelTask
 
 BATCH = 32
 
 
 @dataclass(frozen=True)
 class Explainer:
-    method: Method
+    attempt: Attempter
     about: dict[str, Any]
     """What decides its results."""
 
@@ -40,26 +40,26 @@ def by_generator(name: str, path: Path | None, task: PixelTask, agent: PixelAgen
 
 
 def by_stored(stored: Stored, agent: PixelAgent) -> Explainer:
-    def method(states: States, wanted: NDArray[np.int64], progress: Progress) -> Attempts:
-        batches = [slice(start, start + BATCH) for start in range(0, len(states), BATCH)]
-        work = progress(batches, "Generating", len(batches))
-        parts = [stored.generator.generate(agent, states[rows], wanted[rows]) for rows in work]
-        return attempt(agent, states, wanted, np.concatenate(parts))
+    def generate(batch: tuple[States, NDArray[np.int64]]) -> Frames:
+        return stored.generator.generate(agent, *batch)
+
+    def attempt_all(states: States, wanted: NDArray[np.int64], mapper: Mapper) -> Attempts:
+        rows = [slice(start, start + BATCH) for start in range(0, len(states), BATCH)]
+        parts = mapper("Generating", generate, [(states[own], wanted[own]) for own in rows])
+        return attempt(agent, states, wanted, np.concatenate(list(parts)))
 
     weights = (part.cpu().numpy().tobytes() for part in stored.generator.weights().values())
     about = {key: stored.about[key] for key in ("settings", "training")}
-    return Explainer(method, about | {"sha256": hashlib.sha256(b"".join(weights)).hexdigest()})
+    return Explainer(attempt_all, about | {"sha256": hashlib.sha256(b"".join(weights)).hexdigest()})
 
 
 def by_scene_edits(settings: SceneSettings, task: PixelTask, agent: PixelAgent) -> Explainer:
     search = SceneSearch(task, agent, settings.max_edits, settings.beam)
 
-    def method(states: States, wanted: NDArray[np.int64], progress: Progress) -> Attempts:
+    def attempt_all(states: States, wanted: NDArray[np.int64], mapper: Mapper) -> Attempts:
         poses: Any = states.poses
-        work = progress(
-            zip(poses, states.frames, wanted, strict=True), "Editing scenes", len(states)
-        )
-        frames, edits = zip(*(search(*one) for one in work), strict=True)
+        each = zip(poses, states.frames, wanted, strict=True)
+        frames, edits = zip(*mapper("Editing scenes", lambda one: search(*one), each), strict=True)
         return attempt(agent, states, wanted, np.stack(frames), list(edits))
 
-    return Explainer(method, {"settings": settings.model_dump()})
+    return Explainer(attempt_all, {"settings": settings.model_dump(include={"max_edits", "beam"})})

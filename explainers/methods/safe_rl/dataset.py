@@ -1,9 +1,11 @@
 """States, actions and saliency on disk. Frames are stored once each, without loss, and streamed."""
 
 import hashlib
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -58,29 +60,38 @@ class States:
         return cls(*whole)
 
 
-def states_of(episode: Episode, agent: PixelAgent) -> States:
-    frames, steps = episode.stacks(), np.array(episode.steps, dtype=np.int64)
+def play_and_label(
+    task: PixelTask, agent: PixelAgent, exploration: float, seed: int
+) -> tuple[Episode, Any, Any]:
+    """An episode, with the agent's action and its saliency in each of its states."""
+    episode = play_episode(_env_of(task), agent, seed, exploration)
+    if not len(frames := episode.stacks()):
+        return episode, None, None
     batches = np.array_split(frames, len(frames) // 32 + 1)
     cells = [saliency_cells(agent, as_tensor(batch, agent.device)).cpu() for batch in batches]
-    poses = None if episode.poses is None else episode.poses[stack_rows(steps)]
-    seeds = np.full(len(steps), episode.seed)
-    return States(frames, agent.actions(frames), np.concatenate(cells), seeds, steps, poses)
+    return episode, agent.actions(frames), np.concatenate(cells)
 
 
-def new_states(
-    task: PixelTask, agent: PixelAgent, first_seed: int, exploration: float
-) -> Iterator[tuple[Episode, States]]:
+@lru_cache(maxsize=1)
+def _env_of(task: PixelTask) -> Any:
+    return task.make_env()
+
+
+def new_states(played: Iterable[tuple[Episode, Any, Any]]) -> Iterator[tuple[Episode, States]]:
     """Episode after episode, each with those of its states that no earlier one had."""
-    env, seen, seed, barren = task.make_env(), set(), first_seed, 0
-    while barren < MAX_BARREN_EPISODES:
-        episode, rows = play_episode(env, agent, seed, exploration), []
-        for row, stack in enumerate(episode.stacks()):
+    seen, barren = set(), 0
+    for episode, actions, saliency in played:
+        frames, steps, rows = episode.stacks(), np.array(episode.steps, dtype=np.int64), []
+        for row, stack in enumerate(frames):
             if (digest := hashlib.blake2b(stack.data, digest_size=12).digest()) not in seen:
                 seen.add(digest)
                 rows.append(row)
         if rows:
-            yield episode, states_of(episode, agent)[rows]
-        seed, barren = seed + 1, 0 if rows else barren + 1
+            poses = None if episode.poses is None else episode.poses[stack_rows(steps)]
+            seeds = np.full(len(steps), episode.seed)
+            yield episode, States(frames, actions, saliency, seeds, steps, poses)[rows]
+        if (barren := 0 if rows else barren + 1) == MAX_BARREN_EPISODES:
+            break
     raise ExplainerError(
         f"{MAX_BARREN_EPISODES} episodes in a row gave no new state of four frames. The agent "
         "fails at once, or every episode is the same."
@@ -144,7 +155,8 @@ def _write(
     with ExitStack() as stack:
         paths = [stack.enter_context(replacing(folder / name)) for name in (FRAMES, POSES, INDEX)]
         frame_file, pose_file, index_file = (stack.enter_context(p.open("wb")) for p in paths)
-        for number, (episode, own) in enumerate(new_states(task, agent, FIRST_SEED, EXPLORATION)):
+        played = map(partial(play_and_label, task, agent, EXPLORATION), itertools.count(FIRST_SEED))
+        for number, (episode, own) in enumerate(new_states(played)):
             frame_file.write(episode.frames.tobytes())
             pose_file.write(b"" if episode.poses is None else episode.poses.astype("<f8").tobytes())
             places = {"newest": frames + own.steps, "episodes": np.full(len(own), number)}

@@ -1,5 +1,6 @@
 """Play a pixel task, and keep what the agent saw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,8 @@ class Episode:
     """(steps, height, width): each frame once. The last, on which nobody acts, is left out."""
     poses: Poses | None
     """(steps, cars, 3), on a road."""
+    buttons: tuple[int, ...]
+    """What the environment's `step` was given after each frame."""
 
     @property
     def steps(self) -> range:
@@ -36,24 +39,24 @@ def stack_rows(newest: Any) -> Any:
 def play_episode(env: Any, agent: PixelAgent, seed: int, exploration: float = 0.0) -> Episode:
     rng = np.random.default_rng(seed)
     (stack, info), ended, frames, poses = env.reset(seed=seed), False, list[Any](), []
+    buttons = list[int]()
     while not ended and len(frames) < MAX_FRAMES:
         frames.append(np.array(stack[-1]))
         poses.append(info.get("poses"))
         explores = rng.random() < exploration
         button = rng.integers(env.action_space.n) if explores else agent.buttons(stack[None])[0]
-        stack, _, terminated, truncated, info = env.step(int(button))
+        buttons.append(int(button))
+        stack, _, terminated, truncated, info = env.step(buttons[-1])
         ended = terminated or truncated
-    return Episode(seed, np.stack(frames), None if poses[0] is None else np.stack(poses))
+    all_poses = None if poses[0] is None else np.stack(poses)
+    return Episode(seed, np.stack(frames), all_poses, tuple(buttons))
 
 
-def without_effect(task: PixelTask, env: Any, agent: PixelAgent, seed: int, step: int) -> list[int]:
-    """On a road, the actions that at this step of the episode come to carrying on, itself too."""
+def without_effect(task: PixelTask, env: Any, seed: int, before: Sequence[int]) -> list[int]:
+    """On a road, the actions that after these buttons come to carrying on, itself too."""
     if task.road is None:
         return []
-    stack, before, egos = env.reset(seed=seed)[0], list[int](), []
-    for _ in range(step):
-        before.append(int(agent.buttons(stack[None])[0]))
-        stack = env.step(before[-1])[0]
+    egos = []
     for action in range(len(task.actions)):
         env.reset(seed=seed)
         infos = [env.step(button)[4] for button in (*before, task.action_of.index(action))]

@@ -7,9 +7,9 @@ import torch
 from numpy.typing import NDArray
 
 from explainers.agents.convolutional import PixelAgent, shifted
+from explainers.tasks.pixels.gray_levels import VISIBLE_LEVELS, changes
 from explainers.tasks.pixels.task import Frames
 
-VISIBLE_LEVELS = 16
 NOISE_LEVELS = 4.0
 SHIFTS = ((0, 1), (0, -1), (1, 0), (-1, 0))
 
@@ -18,10 +18,6 @@ def margins(scores: Any, wanted: NDArray[np.int64]) -> Any:
     """The wanted action's score less the best of the others."""
     is_wanted = np.arange(scores.shape[1]) == wanted[:, None]
     return scores[is_wanted] - np.where(is_wanted, -np.inf, scores).max(axis=1)
-
-
-def changes(original: Frames, counterfactual: Frames) -> Frames:
-    return np.maximum(original, counterfactual) - np.minimum(original, counterfactual)
 
 
 def visible_part(original: Frames, counterfactual: Frames) -> Frames:

@@ -7,9 +7,10 @@ import numpy as np
 
 from explainers.agents.convolutional import PixelAgent
 from explainers.methods.safe_rl.attempts import Attempts
-from explainers.methods.safe_rl.judging import changes, valid_under_noise, valid_when_shifted
+from explainers.methods.safe_rl.judging import valid_under_noise, valid_when_shifted
 from explainers.methods.safe_rl.perceptual import Backbone
 from explainers.methods.safe_rl.realism import Realism
+from explainers.tasks.pixels.gray_levels import changes
 from explainers.tasks.pixels.task import PixelTask
 
 MIN_REALISM = 0.8

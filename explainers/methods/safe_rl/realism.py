@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from explainers.methods.safe_rl.judging import VISIBLE_LEVELS, changes
+from explainers.tasks.pixels.gray_levels import VISIBLE_LEVELS, changes
 from explainers.tasks.pixels.task import Frames
 
 PATCH = 5

@@ -1,12 +1,15 @@
 """States to explain, from episodes that the agent plays by itself."""
 
+import itertools
+import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from explainers.agents.convolutional import PixelAgent
-from explainers.core.units import Progress
-from explainers.methods.safe_rl.dataset import States, new_states
+from explainers.core.units import Units
+from explainers.methods.safe_rl.dataset import States, new_states, play_and_label
 from explainers.methods.safe_rl.realism import MIN_REAL_STATES
 from explainers.tasks.pixels.task import Frames, PixelTask
 
@@ -19,6 +22,8 @@ class Sample:
     states: States
     others: list[States]
     """The rest of the same episodes' states."""
+    buttons: dict[int, tuple[int, ...]]
+    """What was played in each episode, by its seed."""
 
     def real_frames(self) -> Frames:
         """The states themselves, made up to the number that realism needs."""
@@ -29,27 +34,22 @@ class Sample:
 
 
 def sample_states(
-    task: PixelTask, agent: PixelAgent, count: int, first_seed: int, progress: Progress
+    task: PixelTask, agent: PixelAgent, count: int, first_seed: int, units: Units
 ) -> Sample:
     """A larger count gives the same states and more."""
     per_episode = PER_EPISODE_ON_A_ROAD if task.road else PER_EPISODE_IN_A_GAME
-    episodes = new_states(task, agent, first_seed, exploration=0.0)
-    chosen, others = list[States](), list[States]()
-
-    def play_another() -> None:
+    play = partial(play_and_label, task, agent, 0.0)
+    needed = range(first_seed, first_seed + math.ceil(count / per_episode))
+    further = units.stream("Playing", play, itertools.count(needed.stop))
+    episodes = new_states(itertools.chain(units.map("Playing", play, needed), further))
+    chosen, others, buttons = list[States](), list[States](), {}
+    while sum(map(len, chosen)) < count or count + sum(map(len, others)) < MIN_REAL_STATES:
         episode, states = next(episodes)
+        buttons[episode.seed] = episode.buttons
         order = np.random.default_rng(episode.seed).permutation(len(states))
         taken = min(per_episode, count - sum(map(len, chosen)))
         chosen.append(states[order[:taken]])
         room = MAX_OTHER_PIXELS // states.frames[0].size + MIN_REAL_STATES - sum(map(len, others))
         if len(rest := order[taken:][: min(room, 100)]):
             others.append(states[rest])
-
-    have = 0
-    for needed in progress(range(1, count + 1), "Playing", count):
-        if have < needed:
-            play_another()
-            have += len(chosen[-1])
-    while count + sum(map(len, others)) < MIN_REAL_STATES:
-        play_another()
-    return Sample(States.joined(chosen), others)
+    return Sample(States.joined(chosen), others, buttons)

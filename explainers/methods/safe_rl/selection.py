@@ -1,16 +1,18 @@
 """Choose the states of a study: clear decisions, every action alike, no episode twice."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 import numpy as np
 
 from explainers.agents.convolutional import PixelAgent
 from explainers.core.errors import ExplainerError
+from explainers.core.selection import named
 from explainers.methods.safe_rl.attempts import Attempts
 from explainers.methods.safe_rl.episodes import without_effect
-from explainers.methods.safe_rl.judging import changes, margins, valid_when_shifted
+from explainers.methods.safe_rl.judging import margins, valid_when_shifted
+from explainers.tasks.pixels.gray_levels import changes
 from explainers.tasks.pixels.task import PixelTask
 
 MAX_CONSTANT_SCORE = 0.4
@@ -20,11 +22,18 @@ class Selector:
     """An action with no effect, such as moving left in the leftmost lane, is as good as carrying
     on. Which of the two an agent takes cannot be reasoned out, so nothing here tells them apart."""
 
-    def __init__(self, task: PixelTask, agent: PixelAgent, tried: Attempts) -> None:
+    def __init__(
+        self,
+        task: PixelTask,
+        agent: PixelAgent,
+        tried: Attempts,
+        buttons: Mapping[int, Sequence[int]],
+    ) -> None:
+        """`buttons` are those of each episode, by its seed."""
         self._task, self._agent, self._tried, self._states = task, agent, tried, tried.states
-        env, seeds, steps = task.make_env(), tried.states.episode_seeds, tried.states.steps
+        env, seeds, steps = task.make_env(), tried.states.episode_seeds.tolist(), tried.states.steps
         self._idle = cache(
-            lambda row: without_effect(task, env, agent, int(seeds[row]), int(steps[row]))
+            lambda row: without_effect(task, env, seeds[row], buttons[seeds[row]][: steps[row]])
         )
 
     def right_answers(self, row: int) -> list[int]:
@@ -56,11 +65,8 @@ class Selector:
             return self._is_meant(row, wanted[row]) and is_explained(row)
 
         tests = self._choose("testing", testing, clearest, cannot_be_guessed, [])
-        groups = {
-            "training": self._choose("training", training, smallest, teaches, tests),
-            "testing": tests,
-        }
-        return {f"{name}-{n:02}": row for name in groups for n, row in enumerate(groups[name], 1)}
+        lessons = self._choose("training", training, smallest, teaches, tests)
+        return named({"training": lessons, "testing": tests})
 
     def _choose(
         self,

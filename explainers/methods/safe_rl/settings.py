@@ -1,21 +1,22 @@
 """Settings of the methods that make counterfactual states. Nothing heavy is imported here."""
 
+from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import Field, model_validator
 
+from explainers.core.errors import SettingError
+from explainers.core.settings import DEVICE, SharedSettings, StrictModel
+
+SUMMARY, ARRAYS, SHEET = FILES = ("summary.json", "counterfactuals.npz", "sheet.png")
+MIN_TESTS = 3
 Learned = Literal["safe-rl", "huber", "olson"]
 DEFAULT_STEPS = {"safe-rl": 6_000, "huber": 2_500, "olson": 15_000}
 # The 200,000 iterations of the two GANs are the critic's, which has five to the generator's one.
 PAPER_STEPS = {"safe-rl": 40_000, "huber": 40_000, "olson": 200_000}
-DEVICE = "cpu, cuda, cuda:N or mps; auto takes a GPU if there is one"
 
 
-class _Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
-
-
-class GeneratorSettings(_Settings):
+class GeneratorSettings(StrictModel):
     method: Learned = Field("safe-rl", description="SAFE-RL, or one of its baselines")
     preset: Literal["default", "paper", "paper-small"] = Field(
         "default", description="paper needs a GPU; paper-small is its design at a CPU's size"
@@ -28,12 +29,12 @@ class GeneratorSettings(_Settings):
     learning_rate: float | None = Field(None, gt=0, description="the optimisers' step size")
     fuse_weight: float = Field(1.0, ge=0, description="the cost of changing what is not salient")
     prediction_weight: float = Field(1.0, ge=0, description="of predicting the new saliency")
-    device: str = Field("auto", description=DEVICE)
+    device: str = Field("auto", description=DEVICE, json_schema_extra={"admin": "device"})
 
     @model_validator(mode="after")
     def _weights_are_used(self) -> Self:
         if self.method != "safe-rl" and (self.fuse_weight, self.prediction_weight) != (1, 1):
-            raise ValueError(f"{self.method} has no fuse or prediction loss")
+            raise SettingError("method", f"{self.method} has no fuse or prediction loss.")
         return self
 
     @property
@@ -44,6 +45,51 @@ class GeneratorSettings(_Settings):
         return self.steps or (None if self.minutes else preset)
 
 
-class SceneSettings(_Settings):
+class SceneSettings(StrictModel):
     max_edits: int = Field(3, ge=1, le=6, description="cars added, moved or removed at most")
     beam: int = Field(6, ge=1, le=100, description="near misses that are edited further")
+
+
+class StatesSettings(SceneSettings, SharedSettings):
+    """Those of `explain scene`, which the methods with a generator have too."""
+
+    states: int = Field(200, ge=1, le=10**6, description="states to try")
+    # Neither of these changes the counterfactuals, so they stay out of the run's record.
+    backbone: str | None = Field(
+        None,
+        description="a ResNet's name or folder, to measure FID and LPIPS too",
+        exclude=True,
+        json_schema_extra={"admin": False},
+    )
+    device: str = Field(
+        "auto", description=DEVICE, exclude=True, json_schema_extra={"admin": "device"}
+    )
+
+    @property
+    def edits_scenes(self) -> bool:
+        return True
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.testing and self.testing < MIN_TESTS:
+            raise SettingError("testing", f"Balanced answers need at least {MIN_TESTS} scenarios.")
+        if self.states < (wanted := sum(self.groups.values())):
+            raise SettingError("states", f"{wanted} scenarios need many more states than that.")
+        for name in SceneSettings.model_fields:
+            if name in self.model_fields_set and not self.edits_scenes:
+                raise SettingError(name, f"{name} is for scene edits. Add --with-scene to use it.")
+        return self
+
+
+class GeneratedStatesSettings(StatesSettings):
+    generator: Path | None = Field(
+        None,
+        description="a folder from `train generator` (default: the shipped agent's own)",
+        exclude=True,  # The record has the hash of its weights.
+        json_schema_extra={"admin": "generator"},
+    )
+    with_scene: bool = Field(False, description="give each scenario a scene edit too")
+
+    @property
+    def edits_scenes(self) -> bool:
+        return self.with_scene

@@ -26,10 +26,10 @@ from explainers.methods.safe_rl.generators import (
     save_generator,
     trained_for,
 )
-from explainers.methods.safe_rl.judging import changes
 from explainers.methods.safe_rl.learning import Learner
 from explainers.methods.safe_rl.settings import GeneratorSettings
 from explainers.methods.safe_rl.wanted import usual_actions, wanted_for
+from explainers.tasks.pixels.gray_levels import changes
 from explainers.tasks.pixels.task import PixelTask
 
 CHECKPOINT, SHEETS, STATES = "checkpoint.pt", "sheets", "states"

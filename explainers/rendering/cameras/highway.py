@@ -24,7 +24,7 @@ TOUCHING_M = 0.1  # About one pixel.
 def film_highway(
     task: Task, seed: int, prefix: Actions, sequences: Sequence[Actions], lettering: Lettering
 ) -> list[Footage]:
-    judge = GeneralTask(task.env_id, task.env_config, task.rule, snapshots=Copies)
+    judge = GeneralTask(task.env_id, task.env_kwargs["config"], task.rule, snapshots=Copies)
     takes = record(judge, seed, prefix, sequences)
     return [HighwayFootage(judge, take, lettering) for take in takes]
 

@@ -16,7 +16,9 @@ CLOCK, TITLE, DECISION, NOTE, MARGIN = 64, 50, 66, 100, 16
 
 
 @dataclass(frozen=True)
-class Panel:
+class Pane:
+    """One view of the four frames, with the words above and below it."""
+
     title: str
     frames: list[Colours]
     windows: list[Window]
@@ -39,14 +41,14 @@ class Painter:
     task: PixelTask
     lettering: Lettering
 
-    def pictures(self, panels: list[Panel], note: str) -> list[tuple[Image.Image, int]]:
-        return [(self.picture(panels, step, note), SHOWN_FOR[step]) for step in range(STACK)]
+    def pictures(self, panes: list[Pane], note: str) -> list[tuple[Image.Image, int]]:
+        return [(self.picture(panes, step, note), SHOWN_FOR[step]) for step in range(STACK)]
 
-    def picture(self, panels: list[Panel], step: int, note: str) -> Image.Image:
+    def picture(self, panes: list[Pane], step: int, note: str) -> Image.Image:
         """Wide views stand one above the other, and square ones side by side."""
         is_wide = self.task.size[1] > 2 * self.task.size[0]
-        width = WIDTH if is_wide else WIDTH // len(panels)
-        parts = [self.still(panel, step, width) for panel in panels]
+        width = WIDTH if is_wide else WIDTH // len(panes)
+        parts = [self.still(pane, step, width) for pane in panes]
         height = CLOCK + (sum(part.height for part in parts) if is_wide else parts[0].height)
         foot = NOTE if note else 0
         image = Image.new("RGB", (WIDTH, (height + foot + 1) // 2 * 2), pen.PAPER)
@@ -58,22 +60,20 @@ class Painter:
             lines.draw(image, (WIDTH / 2, height + NOTE * 0.45), pen.INK)
         return image
 
-    def still(self, panel: Panel, step: int, width: int = WIDTH) -> Image.Image:
+    def still(self, pane: Pane, step: int, width: int = WIDTH) -> Image.Image:
         room = (width - (2 * MARGIN if width == WIDTH else 0)) / self.task.size[1]
-        scale, view, boxes = int(room) or room, panel.windows[step], panel.boxes[step]
-        scene = enlarged(self.task, panel.frames[step], view, scale, boxes, self.lettering)
+        scale, view, boxes = int(room) or room, pane.windows[step], pane.boxes[step]
+        scene = enlarged(self.task, pane.frames[step], view, scale, boxes, self.lettering)
         image = Image.new("RGB", (width, TITLE + scene.height + DECISION), pen.PAPER)
         image.paste(scene, ((width - scene.width) // 2, TITLE))
         line, inner = self.lettering.line, width - 2 * MARGIN
-        line(panel.title, inner, 28, height=TITLE - 6).draw(
-            image, (width / 2, TITLE / 2), pen.MUTED
-        )
+        line(pane.title, inner, 28, height=TITLE - 6).draw(image, (width / 2, TITLE / 2), pen.MUTED)
         middle = width / 2, TITLE + scene.height + DECISION * 0.45
-        line(panel.decision, inner, 32, True, height=DECISION - 14).draw(image, middle, pen.INK)
+        line(pane.decision, inner, 32, True, height=DECISION - 14).draw(image, middle, pen.INK)
         return image
 
-    def filmstrip(self, panels: list[Panel], note: str) -> Image.Image:
-        parts = [self.picture(panels, i, note if i == STACK - 1 else "") for i in range(STACK)]
+    def filmstrip(self, panes: list[Pane], note: str) -> Image.Image:
+        parts = [self.picture(panes, i, note if i == STACK - 1 else "") for i in range(STACK)]
         image = Image.new("RGB", (WIDTH, sum(part.height for part in parts)), pen.PAPER)
         for step, part in enumerate(parts):
             image.paste(part, (0, step * parts[0].height))

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 
 from explainers.core.words import Phrase, joined, phrase
-from explainers.methods.safe_rl.objects.finding import road_levels
-from explainers.methods.safe_rl.scenes.edits import in_view
-from explainers.methods.safe_rl.scenes.search import layout_of
 from explainers.rendering.observations.clip import moment
 from explainers.rendering.observations.pictures import Box, changed_boxes
+from explainers.tasks.pixels.gray_levels import road_levels
+from explainers.tasks.pixels.layouts import in_view, layout_of
 from explainers.tasks.pixels.task import STACK, Frames, PixelTask, Poses
 
 MAX_PLACES = 6

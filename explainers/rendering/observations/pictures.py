@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw
 from scipy import ndimage
 
-from explainers.methods.safe_rl.judging import VISIBLE_LEVELS, changes
 from explainers.rendering import pen
 from explainers.rendering.lettering import Lettering
 from explainers.tasks.highway.dynamics import LANE_WIDTH_M
+from explainers.tasks.pixels.gray_levels import VISIBLE_LEVELS, changes
 from explainers.tasks.pixels.highway import Highway
 from explainers.tasks.pixels.task import Frames, PixelTask, Poses
 

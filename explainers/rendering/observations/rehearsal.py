@@ -5,7 +5,7 @@ import numpy as np
 from explainers.core.words import action_phrase, joined, phrase
 from explainers.rendering import check_words
 from explainers.rendering.lettering import Lettering
-from explainers.rendering.observations.clip import Painter, Panel
+from explainers.rendering.observations.clip import Painter, Pane
 from explainers.rendering.observations.pictures import Window
 from explainers.tasks.pixels.task import STACK, PixelTask
 
@@ -23,7 +23,8 @@ PLACES = {
 
 def rehearse(task: PixelTask, lettering: Lettering, has_edits: bool) -> None:
     words, labels = lettering.words, [action.label for action in task.actions]
-    keys = _keys_in_use(task, labels)
+    scene = ["road", f"{task.name}_places"] if task.road else ["game"]
+    keys = check_words.keys_in_use(words, ["states", *scene], labels)
     check_words.check_against_task(lettering, keys, labels)
     texts = [(words("states.saw"), words("states.question"))]
     texts += [(words("states.looked"), words("states.brighter"))]
@@ -38,12 +39,6 @@ def rehearse(task: PixelTask, lettering: Lettering, has_edits: bool) -> None:
         note = words("states.difference", change=joined("general.and", [move, move]))
     blank = [np.zeros((*task.size, 3), np.uint8)] * STACK
     for number, (title, decision) in enumerate(texts):
-        panel = Panel(title, blank, [Window(0, task.size[0])] * STACK, decision)
-        Painter(task, lettering).picture([panel, panel], number % STACK, note)
+        pane = Pane(title, blank, [Window(0, task.size[0])] * STACK, decision)
+        Painter(task, lettering).picture([pane, pane], number % STACK, note)
     check_words.warn_of_english(words, keys, labels)
-
-
-def _keys_in_use(task: PixelTask, labels: list[str]) -> list[str]:
-    if task.road is None:
-        return check_words.keys_in_use(["states", "game"], labels)
-    return check_words.keys_in_use(["states", "road", f"{task.name}_places"], labels)

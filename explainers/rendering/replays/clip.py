@@ -33,11 +33,10 @@ def cues(story: Story) -> list[Cue]:
     """One for each frame. Explanations that single out as many decisions are equally long."""
     count, say = len(story.takes[0].decisions), story.takes[0].say
     per_decision = max(DECISIONS_FRAMES // max(count, 5), MIN_DECISION_FRAMES)
-    opening = say("opening" if count > 1 else "opening_one", count=count)
-    plan = [Cue(0, -1, opening)] * LEAD_IN_FRAMES
+    plan = [Cue(0, -1, story.opening)] * LEAD_IN_FRAMES
     for step in range(count):
         is_callout = step in story.callouts
-        caption = story.callouts.get(step, say("progress", number=step + 1, count=count))
+        caption = story.callouts.get(step, say("acter.progress", number=step + 1, count=count))
         plan += [Cue(step, step, caption, is_callout)] * CALLOUT_FRAMES * is_callout
         times = (step + frame / per_decision for frame in range(per_decision))
         plan += [Cue(time, step, caption, is_callout) for time in times]

@@ -11,20 +11,19 @@ WIDTH, HEIGHT = 360, TITLE_HEIGHT + TALL_SCENE[1]
 SCENE_CORNER = (6, TITLE_HEIGHT)
 GAUGE_HEIGHT = 44
 MAX_ROW_HEIGHT = 88
-MAX_DECISIONS = 10
 
 Box = tuple[int, int, int, int]  # left, top, right, bottom
 
 
 @dataclass(frozen=True)
-class Layout:
+class PanelPlaces:
     gauge: Box
     rows: list[Box]
     """One for each decision, then one for the outcome."""
 
 
 @cache
-def layout(scene_size: tuple[int, int], decisions: int) -> Layout:
+def layout(scene_size: tuple[int, int], decisions: int) -> PanelPlaces:
     """The timeline runs beside a tall scene, or under a wide one, in two columns if it is long."""
     if scene_size == TALL_SCENE:
         left, top, columns = SCENE_CORNER[0] + scene_size[0] + 4, TITLE_HEIGHT, 1
@@ -36,4 +35,4 @@ def layout(scene_size: tuple[int, int], decisions: int) -> Layout:
     height = min(MAX_ROW_HEIGHT, (HEIGHT - gauge[3]) // per_column)
     cells = (divmod(row, per_column) for row in range(decisions + 1))
     corners = ((left + column * width, gauge[3] + row * height) for column, row in cells)
-    return Layout(gauge, [(x, y, x + width, y + height) for x, y in corners])
+    return PanelPlaces(gauge, [(x, y, x + width, y + height) for x, y in corners])

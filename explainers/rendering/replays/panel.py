@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from PIL import Image, ImageDraw
 
+from explainers.core.scenario import Card
 from explainers.rendering import pen
 from explainers.rendering.lettering import Block, Lettering
 from explainers.rendering.replays.layout import (
@@ -15,7 +16,7 @@ from explainers.rendering.replays.layout import (
     Box,
     layout,
 )
-from explainers.rendering.replays.story import Card, Take
+from explainers.rendering.replays.story import Take
 
 BADGE_PX = 34
 ROW_PADDING_PX = 18
@@ -41,10 +42,11 @@ def draw_card(card: Card, take: Take, step: int) -> Image.Image:
         draw.rounded_rectangle(box, 10, pen.PALE)
         _paragraph(card.waiting, take.lettering).draw(image, (WIDTH / 2, HEIGHT / 2), pen.MUTED)
         return image
-    draw.rounded_rectangle(box, 10, pen.FAULT_PALE, pen.FAULT, width=4)
-    pen.stamp(image, pen.badge(str(shown + 1), 96, pen.FAULT, pen.PAPER), WIDTH / 2, 190)
+    strong, pale = take.tones
+    draw.rounded_rectangle(box, 10, pale, strong, width=4)
+    pen.stamp(image, pen.badge(str(shown + 1), 96, strong, pen.PAPER), WIDTH / 2, 190)
     label = take.lettering.line(take.decisions[shown].label, WIDTH - 50, 40, bold=True, height=64)
-    label.draw(image, (WIDTH / 2, 290), pen.FAULT)
+    label.draw(image, (WIDTH / 2, 290), strong)
     _paragraph(card.sentences[shown], take.lettering).draw(image, (WIDTH / 2, 410), pen.INK)
     return image
 
@@ -76,16 +78,16 @@ def _timeline(take: Take, step: int) -> Image.Image:
         if above[0] == below[0]:
             ImageDraw.Draw(image).line([above, below], TRACK, 4)
 
-    strong, pale = pen.tones(take.fails)
+    strong, pale = take.tones
     for row, decision in enumerate(take.decisions):
         mark = take.marks.get(row) if row <= step else None
         colour = strong if mark else pen.INK if row <= step else pen.MUTED
         fill = colour if row == step else pale if mark else None
         ink = _row(image, rows[row], str(row + 1), colour, fill)
-        lines = (decision.label, take.say(mark) if mark else decision.note)
+        lines = (decision.label, mark or decision.note)
         _write(image, rows[row], lines, ink, take.lettering, is_marked=bool(mark))
     if step >= count:
-        ink = _row(image, rows[-1], "✕" if take.fails else "✓", strong, strong)
+        ink = _row(image, rows[-1], take.sign, strong, strong)
         start, _, end = take.outcome.rpartition(" ")
         is_split = take.lettering.is_default and len(take.outcome) >= 12
         _write(

@@ -1,24 +1,49 @@
 """Draw every word of a task's clips once, so that one that cannot be shown is refused early."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
 
+from explainers.core.scenario import FACTUAL, Panel, Replay
 from explainers.core.words import failure_phrase
 from explainers.rendering import check_words
 from explainers.rendering.footage import Footage, film
 from explainers.rendering.lettering import Lettering
-from explainers.rendering.replays import clip, stills, story
-from explainers.rendering.replays.story import Decision, Story, Take
+from explainers.rendering.replays import clip, stills
+from explainers.rendering.replays.story import Decision, Story, Take, plain, story_of
+from explainers.tasks.failure_rules import NO_FAILURE
 from explainers.tasks.protocol import Task
 
+OTHER = "other"
+# The words that every replay uses. Their section is named after the first method to have had them.
+SHARED_KEYS = (
+    *(f"acter.{name}" for name in ("happened", "progress", "filmstrip_heading", "no_effect")),
+    *(f"acter_text.{name}" for name in ("title", "decision", "decision_with_note", "outcome")),
+)
 
-def rehearse(task: Task, horizon: int, lettering: Lettering) -> None:
+
+def rehearse(
+    task: Task,
+    lettering: Lettering,
+    sections: Iterable[str],
+    decisions: int = 5,
+    views: Callable[[str], Iterable[Replay]] = lambda label: (),
+) -> None:
+    """Refuse a task without pictures, and words that cannot be drawn.
+
+    `views` gives samples of a method's own, of the branches `FACTUAL` and `OTHER`, in which every
+    action has this label.
+    """
+    if lettering.is_default:
+        if task.camera == "frames":
+            film(task, 0, (), [()])
+        return
     space, words = task.actions, lettering.words
     some = space.all or space.around(space.coerce(_any_action(task)))
     labels = [*dict.fromkeys(map(space.label, some))]
-    keys = check_words.keys_in_use(["acter", task.camera], labels, failure_phrase(task.rule.noun))
+    noun = [failure_phrase(task.rule.noun)] if task.rule.name != NO_FAILURE.name else []
+    keys = check_words.keys_in_use(words, [*sections, task.camera], labels, *noun, *SHARED_KEYS)
     check_words.check_against_task(lettering, keys, labels)
     [footage] = film(task, 0, (), [()], lettering)
     notes = [words("acter.no_effect"), *footage.rehearse()]
@@ -30,12 +55,12 @@ def rehearse(task: Task, horizon: int, lettering: Lettering) -> None:
     said = [*map(words.action, labels)]
     worst = {max(said, key=width), max(said, key=lambda label: max(map(width, label.split())))}
     for label in sorted(worst):
-        decisions = (Decision(label, max(notes, key=width)),) * horizon
-        for told in _stories(footage, decisions, lettering):
-            plan = {(cue.caption, cue.is_callout): cue for cue in clip.cues(told)}
-            for _ in clip.frames(told, [*plan.values()]):
+        made = (Decision(label, max(notes, key=width)),) * decisions
+        for story in _stories(footage, made, lettering, views(label)):
+            plan = {(cue.caption, cue.is_callout): cue for cue in clip.cues(story)}
+            for _ in clip.frames(story, [*plan.values()]):
                 pass
-            stills.filmstrip(told)
+            stills.filmstrip(story)
     check_words.warn_of_english(words, keys, labels)
 
 
@@ -46,17 +71,14 @@ def _any_action(task: Task) -> Any:
 
 
 def _stories(
-    footage: Footage, decisions: tuple[Decision, ...], lettering: Lettering
+    footage: Footage, decisions: tuple[Decision, ...], lettering: Lettering, views: Iterable[Replay]
 ) -> Iterator[Story]:
-    count = len(decisions)
-    factual = Take(_standing(footage, count, is_lost=True), decisions, lettering)
-    unneeded = (*decisions[:-1], Decision(factual.say("not_needed")))
-    alternative = Take(_standing(footage, count, is_lost=False), decisions, lettering)
-    yield from (story.plain(factual), story.key_moment(factual, None), story.key_moment(factual, 0))
-    yield story.plain(replace(alternative, decisions=unneeded))
-    for changes in {1, min(2, count), count}:
-        yield story.non_actionable(factual, range(changes))
-        yield story.counterfactual(factual, alternative, range(changes))
+    factual = Take(_standing(footage, len(decisions), is_lost=True), decisions, lettering)
+    other = Take(_standing(footage, len(decisions), is_lost=False), decisions, lettering)
+    shorter = replace(other, decisions=decisions[:-1])
+    yield plain(factual)
+    yield story_of(Replay("", (Panel(), Panel(OTHER))), {FACTUAL: factual, OTHER: shorter})
+    yield from (story_of(view, {FACTUAL: factual, OTHER: other}) for view in views)
 
 
 def _standing(footage: Footage, steps: int, is_lost: bool) -> Any:

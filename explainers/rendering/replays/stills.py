@@ -9,6 +9,7 @@ from explainers.rendering import pen
 from explainers.rendering.replays.clip import SIZE
 from explainers.rendering.replays.story import Story, Take
 
+FULL_STOPS = ".?!\u3002\uff1f\uff01\u061f"  # With those of Chinese, Japanese and Arabic.
 MIN_CELL_WIDTH = 240
 CAPTION_HEIGHT, GAUGE_HEIGHT, TITLE_HEIGHT, FOOT_HEIGHT = 74, 54, 64, 110
 
@@ -30,13 +31,17 @@ def narration(story: Story) -> str:
         paragraphs.append(words("acter_text.title", title=take.title))
         paragraphs += [_decision_in_words(take, step) for step in range(take.footage.steps)]
         scene = take.footage.describe(len(take.decisions))
-        paragraphs.append(words("acter_text.outcome", scene=scene, outcome=take.outcome))
-    return "\n\n".join([*paragraphs, words("acter_text.conclusion", conclusion=story.conclusion)])
+        told = words("acter_text.outcome", scene=scene, outcome=take.outcome)
+        paragraphs.append(scene if take.asks else told)
+    ending = story.conclusion
+    if not ending.endswith(tuple(FULL_STOPS)):
+        ending = words("acter_text.conclusion", conclusion=ending)
+    return "\n\n".join([*paragraphs, ending])
 
 
 def _decision_in_words(take: Take, step: int) -> str:
-    words, decision, mark = take.lettering.words, take.decisions[step], take.marks.get(step)
-    notes = [*filter(None, (decision.note, mark and words(f"acter_text.{mark}")))]
+    words, decision = take.lettering.words, take.decisions[step]
+    notes = [*filter(None, (decision.note, take.spoken_marks.get(step)))]
     return words(
         "acter_text.decision_with_note" if notes else "acter_text.decision",
         scene=take.footage.describe(step),
@@ -65,12 +70,12 @@ def _cell(take: Take, step: int, size: tuple[int, int]) -> Image.Image:
     """The scene in which decision `step` was taken; after the last decision, the outcome."""
     image, (width, height) = Image.new("RGB", size, pen.PAPER), size
     draw, middle = ImageDraw.Draw(image), width / 2
-    strong, pale = pen.tones(take.fails)
+    strong, pale = take.tones
     heading, note, ink = take.outcome, "", strong
     if step < len(take.decisions):
         decision, mark = take.decisions[step], take.marks.get(step)
-        heading = take.say("filmstrip_heading", number=step + 1, action=decision.label)
-        note = take.say(mark) if mark else decision.note
+        heading = take.say("acter.filmstrip_heading", number=step + 1, action=decision.label)
+        note = mark or decision.note
         ink = strong if mark else pen.INK
         if mark:
             draw.rounded_rectangle((1, 0, width - 2, height - 8), 10, pale, strong, 4)

@@ -1,14 +1,24 @@
-"""What each role tells about a failure. Clip, filmstrip and text are all made from a `Story`.
+"""A `Replay` with its footage and every word in place. Clip, filmstrip and text are made from it.
 
-Only a counterfactual's story holds the alternative, so the others cannot give it away.
+A story holds only the branches that its view names, so no other role can give one away.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from explainers.core.words import failure_phrase, joined
-from explainers.rendering.footage import Footage
-from explainers.rendering.lettering import Lettering
+from explainers.core.errors import ExplainerError
+from explainers.core.scenario import FACTUAL, PLAIN, Card, Panel, Replay, Scenario
+from explainers.core.words import Words, failure_phrase
+from explainers.rendering import pen
+from explainers.rendering.footage import Footage, film
+from explainers.rendering.lettering import ENGLISH, Lettering
+from explainers.tasks.actions import Actions
+from explainers.tasks.failure_rules import NO_FAILURE
+from explainers.tasks.futures import Branch, tree, without_effect
+from explainers.tasks.protocol import Task, reach
+
+WHOLE = "action"
+"""The role that shows the agent's own decisions to the end, where `plain` stops to ask."""
 
 
 @dataclass(frozen=True)
@@ -19,113 +29,139 @@ class Decision:
 
 @dataclass(frozen=True, eq=False)
 class Take:
+    """One branch, as a panel shows it."""
+
     footage: Footage
     decisions: tuple[Decision, ...]
     lettering: Lettering
-    is_alternative: bool = False
-    marks: dict[int, str] = field(default_factory=dict)
-    """For each decision that is singled out, by its index, the name of its word."""
+    title: str = ""
+    marks: Mapping[int, str] = field(default_factory=dict)
+    spoken_marks: Mapping[int, str] = field(default_factory=dict)
+    asks: bool = False
+    """Whether it stops before a decision, to ask what comes next."""
 
-    def say(self, name: str, /, **values: object) -> str:
-        """One of the words in the section `acter`."""
+    def say(self, key: str, /, **values: object) -> str:
         failure = failure_phrase(self.footage.judge.rule.noun)
-        return self.lettering.words(f"acter.{name}", failure=failure, **values)
+        return self.lettering.words(key, failure=failure, **values)
 
     @property
-    def title(self) -> str:
-        return self.say("would_have_happened" if self.is_alternative else "happened")
-
-    @property
-    def fails(self) -> bool:
-        return self.footage.end.is_lost
+    def fails(self) -> bool | None:
+        """None where the method speaks of no failure, so that no end is called good or bad."""
+        is_judged = self.footage.judge.rule.name != NO_FAILURE.name and not self.asks
+        return self.footage.end.is_lost if is_judged else None
 
     @property
     def outcome(self) -> str:
-        return self.say("failed" if self.fails else "avoided")
+        if self.fails is not None:
+            return self.say("acter.failed" if self.fails else "acter.avoided")
+        if self.asks:
+            return self.say("episode.next")
+        return self.say("episode.ends" if self.footage.end.ended else "episode.goes_on")
 
+    @property
+    def sign(self) -> str:
+        return "?" if self.asks else {True: "✕", False: "✓", None: "•"}[self.fails]
 
-@dataclass(frozen=True)
-class Card:
-    """Stands where a counterfactual has its second panel."""
-
-    title: str
-    waiting: str
-    sentences: dict[int, str]
+    @property
+    def tones(self) -> tuple[str, str]:
+        return pen.TONES[self.fails]
 
 
 @dataclass(frozen=True)
 class Story:
     takes: tuple[Take, ...]
     conclusion: str
-    callouts: dict[int, str] = field(default_factory=dict)
-    """The clip stops to say these, at the decisions of these indices."""
+    callouts: Mapping[int, str] = field(default_factory=dict)
     card: Card | None = None
 
     @property
     def is_explained(self) -> bool:
-        return bool(self.callouts or self.card)
+        return bool(self.callouts or self.card or self.takes[1:] or self.takes[0].marks)
 
     @property
     def lettering(self) -> Lettering:
         return self.takes[0].lettering
 
+    @property
+    def opening(self) -> str:
+        first, count = self.takes[0], len(self.takes[0].decisions)
+        key = "acter.opening" if first.fails else "episode.opening"
+        return first.say(key if count > 1 else f"{key}_one", count=count) if count else ""
+
+
+def tell(task: Task, scenario: Scenario, lettering: Lettering = ENGLISH) -> dict[str, Story]:
+    """The story of each role, once the camera's own environment has confirmed the branches."""
+    views = {role: view for role, view in scenario.views.items() if isinstance(view, Replay)}
+    shown = {FACTUAL, *(panel.branch for view in views.values() for panel in view.panels)}
+    branches = {name: tuple(own) for name, own in scenario.branches.items() if name in shown}
+    seed, prefix = scenario.episode_seed, tuple(scenario.prefix)
+    so_far = branches[FACTUAL][: scenario.decision - len(prefix)]
+    sequences = [*dict.fromkeys([*branches.values(), *[so_far] * scenario.asks_next_action])]
+    filmed = dict(zip(sequences, film(task, seed, prefix, sequences, lettering), strict=True))
+    root = tree(task, reach(task, seed, prefix))
+    for name, actions in branches.items():
+        if problem := _problem(scenario, name, filmed[actions], root.follow(actions)):
+            raise ExplainerError(
+                f"Episode {seed} does not replay in {task.env_id} as the scenario {scenario.id} "
+                f"says: {problem}. No clip was made of it."
+            )
+
+    def take(actions: Actions) -> Take:
+        decisions = _decisions(task, root, actions, filmed[actions], lettering.words)
+        return Take(filmed[actions], decisions, lettering)
+
+    takes = {name: take(actions) for name, actions in branches.items()}
+    stories = {PLAIN: plain(takes[FACTUAL])}
+    if scenario.asks_next_action:
+        whole = {WHOLE: stories[PLAIN]} if views.keys() - {PLAIN} else {}
+        stories = {PLAIN: plain(replace(take(so_far), asks=True)), **whole}
+    return stories | {role: story_of(view, takes) for role, view in views.items()}
+
 
 def plain(factual: Take) -> Story:
-    return Story((factual,), factual.say("ended"))
+    """What the agent did, with no explanation."""
+    ending = "acter.ended" if factual.fails else "episode.conclusion"
+    view = Replay(factual.say("episode.question" if factual.asks else ending))
+    return story_of(view, {FACTUAL: factual})
 
 
-def non_actionable(factual: Take, faults: Sequence[int]) -> Story:
-    say = factual.say
-    sentences = {step: say("mistake_card", number=step + 1) for step in faults}
-    return Story(
-        (_marked(factual, faults, "mark_mistake"),),
-        say("avoidable_several" if faults[1:] else "avoidable", **_numbers(faults)),
-        {step: say("mistake_callout", **_named(factual, step)) for step in faults},
-        Card(say("mistake_title"), say("mistake_waiting"), sentences),
-    )
+def story_of(view: Replay, takes: Mapping[str, Take]) -> Story:
+    """`takes` are by branch."""
+    longest = max(len(takes[panel.branch].decisions) for panel in view.panels)
+
+    def in_panel(panel: Panel) -> Take:
+        take = takes[panel.branch]
+        usual_title = "acter.happened" if panel.branch == FACTUAL else "acter.would_have_happened"
+        unplayed = Decision(take.say("acter.not_needed") if take.fails is False else "—")
+        return replace(
+            take,
+            decisions=(*take.decisions, *[unplayed] * (longest - len(take.decisions))),
+            title=panel.title or take.say(usual_title),
+            marks=panel.marks,
+            spoken_marks={**panel.marks, **panel.spoken_marks},
+        )
+
+    return Story(tuple(map(in_panel, view.panels)), view.conclusion, view.callouts, view.card)
 
 
-def counterfactual(factual: Take, alternative: Take, faults: Sequence[int]) -> Story:
-    say = factual.say
-    changed = replace(_marked(alternative, faults, "mark_changed"), is_alternative=True)
-    first, second = (alternative.decisions[step].label for step in (faults[0], faults[-1]))
-    fix = {1: "fix", 2: "fix_two"}.get(len(faults), "fix_several")
-    return Story(
-        (_marked(factual, faults, "mark_mistake"), changed),
-        say(fix, action=first, first=first, second=second, **_numbers(faults)),
-        {
-            step: say(
-                "change_callout", taken=factual.decisions[step].label, **_named(changed, step)
-            )
-            for step in faults
-        },
-    )
+def _problem(scenario: Scenario, name: str, footage: Footage, expected: Branch) -> str | None:
+    actions, steps = scenario.branches[name], scenario.avoided_for
+    if steps is not None and name == FACTUAL:
+        if not (footage.end.failed and footage.steps == len(actions)):
+            return "the factual sequence does not fail on its last action"
+    elif steps is not None and not tree(footage.judge, footage.end).can_survive(steps, actions[-1]):
+        return "the counterfactual fails, or only postpones the failure"
+    if footage.steps < len(actions):
+        return f"the branch {name!r} is over after {footage.steps} of its {len(actions)} actions"
+    if footage.end.is_lost != expected.is_lost:
+        return f"the branch {name!r} ends otherwise. Install the versions in requirements.txt"
+    return None
 
 
-def key_moment(factual: Take, step: int | None) -> Story:
-    """For a method that points at a decision but has no fix. It claims no more than that."""
-    say = factual.say
-    if step is None:
-        card = Card(say("key_title"), say("key_none_card"), {})
-        return Story((factual,), say("key_none"), card=card)
-    sentence = say("key_found", number=step + 1)
-    return Story(
-        (_marked(factual, [step], "mark_key"),),
-        sentence,
-        {step: say("key_callout", **_named(factual, step))},
-        Card(say("key_title"), say("key_waiting"), {step: sentence}),
-    )
-
-
-def _marked(take: Take, steps: Sequence[int], word: str) -> Take:
-    return replace(take, marks=dict.fromkeys(steps, word))
-
-
-def _named(take: Take, step: int) -> dict[str, object]:
-    return {"number": step + 1, "action": take.decisions[step].label}
-
-
-def _numbers(steps: Sequence[int]) -> dict[str, object]:
-    *others, last = (step + 1 for step in steps)
-    listed = [joined("general.comma", others)] if others else []
-    return {"number": last, "numbers": joined("general.and", [*listed, last])}
+def _decisions(
+    task: Task, root: Branch, actions: Actions, footage: Footage, words: Words
+) -> tuple[Decision, ...]:
+    idle = [step for step, is_idle in enumerate(without_effect(root, actions)) if is_idle]
+    notes = dict.fromkeys(idle, words("acter.no_effect")) | footage.notes
+    labels = (words.action(task.actions.label(action)) for action in actions)
+    return tuple(Decision(label, notes.get(step, "")) for step, label in enumerate(labels))

@@ -3,10 +3,9 @@
 import numpy as np
 
 from explainers.core.words import Phrase, phrase
-from explainers.methods.safe_rl.scenes.edits import Tracks
 from explainers.tasks.highway.dynamics import CAR_LENGTH_M, LANE_WIDTH_M
 from explainers.tasks.pixels.highway import Highway
-from explainers.tasks.pixels.task import STACK, PixelTask, Poses
+from explainers.tasks.pixels.task import STACK, PixelTask, Poses, Tracks
 
 SPEEDS_MPS = (18.0, 21.0, 24.0)  # Drivers want 21 to 24, and go slower behind one another.
 SPACING_M = 3.0

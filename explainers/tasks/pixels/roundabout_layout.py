@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from explainers.core.words import Phrase, phrase
-from explainers.methods.safe_rl.scenes.edits import Tracks
 from explainers.tasks.pixels.roundabout import Roundabout
-from explainers.tasks.pixels.task import STACK, PixelTask, Poses
+from explainers.tasks.pixels.task import STACK, PixelTask, Poses, Tracks
 
 SPEEDS_MPS = (10.0, 16.0)
 SPACING_M = 4.0

@@ -17,6 +17,8 @@ Frames = NDArray[np.uint8]
 """(..., 4, height, width) gray levels, oldest frame first."""
 Poses = NDArray[np.float64]
 """(..., cars, 3): x and y in metres and heading in radians, ego first. NaN where there is none."""
+Tracks = NDArray[np.float64]
+"""(..., 4, 3): one car's pose in each frame."""
 
 
 class Road(Protocol):

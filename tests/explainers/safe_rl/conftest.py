@@ -9,7 +9,7 @@ import torch
 from explainers.agents.convolutional import Architecture, PixelAgent, Trunk, as_tensor
 from explainers.agents.pairing import prepare_pixels
 from explainers.agents.training.pixel_recipes import NETWORKS
-from explainers.core.units import silent
+from explainers.core.units import Units
 from explainers.methods.safe_rl.episodes import play_episode
 from explainers.methods.safe_rl.sampling import sample_states
 from explainers.methods.safe_rl.wanted import usual_actions, wanted_for
@@ -26,8 +26,8 @@ def shipped():
 
 
 @pytest.fixture(scope="session")
-def sample(shipped):
-    return sample_states(*shipped, 40, 500, silent)
+def sample(tmp_path_factory, shipped):
+    return sample_states(*shipped, 40, 500, Units(tmp_path_factory.mktemp("units"), 1))
 
 
 @pytest.fixture(scope="session")

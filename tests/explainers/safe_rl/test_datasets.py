@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from explainers.core.errors import ExplainerError
-from explainers.core.units import silent
+from explainers.core.units import Units
 from explainers.methods.safe_rl.dataset import EXPLORATION, Dataset, collect
 from explainers.methods.safe_rl.episodes import play_episode
 from explainers.methods.safe_rl.saliency import eigen_cam
@@ -73,7 +73,7 @@ def test_a_flat_map_has_no_saliency():
 def test_a_states_wanted_action_is_another_and_does_not_depend_on_the_run(shipped, sample, wanted):
     assert (wanted != sample.states.actions).all()
     assert len(set(wanted)) == 5
-    fewer = sample_states(*shipped, 6, 500, silent).states
+    fewer = sample_states(*shipped, 6, 500, Units(tmp_path, 1)).states
     assert wanted_for(usual_actions(*shipped), fewer).tolist() == wanted[:6].tolist()
 
 

@@ -132,6 +132,6 @@ def test_another_run_does_not_overwrite_it(out):
 
 def test_a_study_that_cannot_be_filled_is_refused(tmp_path):
     with pytest.raises(CommandError, match=r"Only \d of 10 testing scenarios"):
-        call_command(*COMMAND.replace("200", "8").split(), "--testing=10", f"--out={tmp_path}")
-    with pytest.raises(CommandError, match=r"Only 0 of 1 .* over 40%"):
+        call_command(*COMMAND.replace("200", "10").split(), "--testing=10", f"--out={tmp_path}")
+    with pytest.raises(CommandError, match="at least 3 scenarios"):
         call_command(*COMMAND.replace("200", "8").split(), "--testing=1", f"--out={tmp_path}")

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 
 from explainers.core.errors import ExplainerError
-from explainers.core.units import silent
+from explainers.core.units import unsaved
 from explainers.methods.safe_rl.attempts import attempt
-from explainers.methods.safe_rl.controls import controls
+from explainers.methods.safe_rl.controls import CONTROLS, control
 from explainers.methods.safe_rl.metrics import Ruler
 from explainers.methods.safe_rl.perceptual import Backbone, frechet
 from explainers.methods.safe_rl.realism import Realism
@@ -22,8 +22,8 @@ def ruler(shipped, sample):
 
 @pytest.fixture(scope="module")
 def by_control(shipped, sample, wanted):
-    made = controls(shipped[1], lambda: sample.others)
-    return {name: control(sample.states, wanted, silent) for name, control in made.items()}
+    made = {name: control(name, shipped[1], lambda: sample.others) for name in CONTROLS}
+    return {name: make(sample.states, wanted, unsaved()) for name, make in made.items()}
 
 
 def test_doing_nothing_scores_nothing(ruler, by_control):

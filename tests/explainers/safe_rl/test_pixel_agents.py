@@ -147,14 +147,13 @@ def test_a_damaged_description_is_refused(tmp_path, damage, message):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("explain acter --agent highway-pixels-dqn", "sees pixels"),
-        ("explain safe-rl --agent highway-dqn", "does not see pixels"),
+        ("explain safe-rl --agent highway-dqn", "sees pixels.* would work with it: acter.$"),
         ("explain scene --agent highway-pixels-dqn --task roundabout", "trained on highway"),
         ("explain huber --agent highway-pixels-dqn", "No huber generator is shipped"),
         ("explain safe-rl --agent highway-pixels-dqn --device cuda:7", "no device 'cuda:7'"),
         ("explain safe-rl --agent highway-pixels-dqn --states 999999", "A run holds"),
         ("explain safe-rl --agent highway-pixels-dqn --states 4 --seed 3000001", "has learnt from"),
-        ("explain safe-rl --agent highway-pixels-dqn --beam 3", "add --with-scene"),
+        ("explain safe-rl --agent highway-pixels-dqn --beam 3", "Add --with-scene"),
         ("train generator --agent highway-pixels-dqn --method olson --fuse-weight 0", "no fuse"),
     ],
 )

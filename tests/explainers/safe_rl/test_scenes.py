@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from explainers.core.units import silent
+from explainers.core.units import unsaved
 from explainers.methods.safe_rl.counterfactuals import by_scene_edits
 from explainers.methods.safe_rl.episodes import play_episode, without_effect
 from explainers.methods.safe_rl.judging import margins
@@ -15,7 +15,8 @@ from explainers.methods.safe_rl.scenes.edits import (
     possible_edits,
     touches,
 )
-from explainers.methods.safe_rl.scenes.search import SceneSearch, layout_of
+from explainers.methods.safe_rl.scenes.search import SceneSearch
+from explainers.tasks.pixels.layouts import layout_of
 from explainers.methods.safe_rl.settings import SceneSettings
 
 
@@ -24,7 +25,7 @@ def track(x, y, speed):
 
 
 def test_nine_in_ten_are_valid_and_each_has_its_sentence(shipped, sample, wanted):
-    tried = by_scene_edits(SceneSettings(), *shipped).method(sample.states, wanted, silent)
+    tried = by_scene_edits(SceneSettings(), *shipped).attempt(sample.states, wanted, unsaved())
     is_valid = tried.reached == wanted
     assert is_valid.mean() >= 0.9
     assert [bool(re.match(r"(a|no) car (\d+ m|alongside)", s)) for s in tried.sentences] == list(

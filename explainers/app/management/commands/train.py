@@ -2,11 +2,12 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from explainers.app.commands import ExplainerCommand, add_env_config_argument
-from explainers.app.trainers import agent, generator, pixel_agent
+from explainers.app.commands import ExplainerCommand
+from explainers.app.flags import add_flags, given_flags
+from explainers.app.recipes import TRAINING
 from studyplatform.refusal import Refusal
 
-KINDS: dict[str, Any] = {"pixel-agent": pixel_agent, "generator": generator}
+KINDS = ("pixel-agent", "generator")
 
 
 class Command(ExplainerCommand):
@@ -14,14 +15,12 @@ class Command(ExplainerCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--out", type=Path, metavar="DIR", help="required")
-        add_env_config_argument(parser)
-        agent.add_arguments(parser)
+        add_flags(parser, TRAINING["agent"].options)
         kinds = parser.add_subparsers(dest="kind", title="other things to train, named first")
-        for name, kind in KINDS.items():
-            own = kinds.add_parser(name, help=kind.HELP, description=kind.HELP)
+        for recipe in (TRAINING[kind] for kind in KINDS):
+            own = kinds.add_parser(recipe.name, help=recipe.help, description=recipe.help)
             own.add_argument("--out", type=Path, required=True, metavar="DIR")
-            add_env_config_argument(own)
-            kind.add_arguments(own)
+            add_flags(own, recipe.options)
 
     def run_from_argv(self, argv: list[str]) -> None:
         # argparse would take options that stand before the kind, and then silently drop them.
@@ -33,4 +32,5 @@ class Command(ExplainerCommand):
     def handle(self, *, kind: str | None, out: Path | None, **options: Any) -> str:
         if out is None:
             raise Refusal("Say where the agent goes, with --out DIR.")
-        return (KINDS[kind] if kind else agent).run(out, options)
+        recipe = TRAINING[kind or "agent"]
+        return recipe.run(out, given_flags(recipe.options, options))

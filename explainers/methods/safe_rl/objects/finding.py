@@ -63,14 +63,6 @@ def most_in_view(task: PixelTask) -> int:
     return 12 if task.road else MAX_PIECES
 
 
-def road_levels(task: PixelTask) -> NDArray[np.bool_]:
-    """For each gray level, whether it is that of a road or its lines, wherever it appears."""
-    is_road = np.zeros(256, dtype=np.bool_)
-    if task.road:
-        is_road[task.road.camera.gray([ASPHALT, PAINT])] = True
-    return is_road
-
-
 def find_objects(task: PixelTask, views: Views, ground: Frames) -> Found:
     """`ground` is the usual level of each pixel, which only a game needs."""
     if task.road:

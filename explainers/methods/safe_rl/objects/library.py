@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans2, vq
 
 from explainers.core.errors import ExplainerError
-from explainers.methods.safe_rl.objects.finding import Views, find_objects, road_levels
+from explainers.methods.safe_rl.objects.finding import Views, find_objects
+from explainers.tasks.pixels.gray_levels import road_levels
 from explainers.tasks.pixels.task import STACK, Frames, PixelTask
 
 GROUND_STATES = 300

@@ -2,36 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from explainers.core.words import Phrase, phrase
 from explainers.tasks.highway.dynamics import CAR_LENGTH_M, CAR_WIDTH_M
-from explainers.tasks.pixels.task import STACK, Frames, Poses, Road
-
-Tracks = NDArray[np.float64]
-"""(..., 4, 3): one car's pose in each frame."""
+from explainers.tasks.pixels.layouts import RoadLayout, in_view
+from explainers.tasks.pixels.task import STACK, Frames, Poses, Road, Tracks
 
 CLEARANCE_M = np.array([CAR_LENGTH_M + 1.5, CAR_WIDTH_M + 0.5])  # Centre to centre: along, across.
 MOMENTS_PER_FRAME = 4
-
-
-class Layout(Protocol):
-    """Where cars can drive on a road. A scene is `Poses` of shape (4, cars, 3)."""
-
-    def new_tracks(self, scene: Poses) -> Tracks:
-        """Cars that follow their lane at a steady speed that traffic there has."""
-
-    def moved_tracks(self, scene: Poses, car: int) -> Tracks:
-        """The car a little further on or back, or in the next lane."""
-
-    def place(self, scene: Poses, track: Tracks) -> Phrase:
-        """Where it is in the newest frame, seen from the ego car: "18 m ahead in its lane"."""
-
-    def own_place(self, scene: Poses) -> Phrase:
-        """Where the ego car is in the newest frame."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +29,7 @@ class Edit:
             return 100.0
         return float(np.linalg.norm(self.track[-1, :2] - scene[-1, self.car, :2]))
 
-    def in_words(self, layout: Layout, scene: Poses) -> Phrase:
+    def in_words(self, layout: RoadLayout, scene: Poses) -> Phrase:
         if self.car is None:
             assert self.track is not None
             return phrase("road.car", place=layout.place(scene, self.track))
@@ -60,7 +42,7 @@ class Edit:
         return phrase("road.car_instead", place=now, before=was)
 
 
-def possible_edits(road: Road, layout: Layout, scene: Poses) -> list[Edit]:
+def possible_edits(road: Road, layout: RoadLayout, scene: Poses) -> list[Edit]:
     """Each alone. A car that is put in can be seen whole in the newest frame."""
     seen = np.flatnonzero(in_view(road, scene, margin_m=-CAR_LENGTH_M / 2).any(axis=0))[1:]
     edits = [Edit(car=int(car)) for car in seen]
@@ -69,11 +51,6 @@ def possible_edits(road: Road, layout: Layout, scene: Poses) -> list[Edit]:
         beside_ego = np.concatenate([scene[-1, :1], tracks[:, -1]])
         edits += [Edit(car, track) for track in tracks[in_view(road, beside_ego)[1:]]]
     return edits
-
-
-def in_view(road: Road, poses: Poses, margin_m: float = CAR_WIDTH_M / 2) -> NDArray[np.bool_]:
-    pixels, margin = road.camera.pixels(poses), margin_m * road.camera.scaling
-    return ((pixels >= margin) & (pixels <= np.array(road.camera.size[::-1]) - margin)).all(axis=-1)
 
 
 def apply(scene: Poses, edit: Edit) -> Poses:

@@ -1,31 +1,23 @@
 """The smallest edit of the traffic that makes the agent take the wanted action."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from explainers.agents.convolutional import PixelAgent
-from explainers.core.errors import ExplainerError
 from explainers.core.words import Phrase, joined
 from explainers.methods.safe_rl.judging import margins, valid_when_shifted
 from explainers.methods.safe_rl.scenes.edits import (
     Edit,
-    Layout,
     apply,
     draw,
     fitting,
     possible_edits,
 )
-from explainers.tasks.pixels.highway_layout import HighwayLayout
-from explainers.tasks.pixels.roundabout_layout import RoundaboutLayout
+from explainers.tasks.pixels.layouts import layout_of
 from explainers.tasks.pixels.task import Frames, PixelTask, Poses
 
-LAYOUTS: dict[str, Callable[[PixelTask], Layout]] = {
-    "highway": HighwayLayout,
-    "roundabout": RoundaboutLayout,
-}
 MAX_SHIFT_TRIALS = 24
 
 
@@ -33,14 +25,6 @@ MAX_SHIFT_TRIALS = 24
 class Scene:
     edits: tuple[Edit, ...]
     poses: Poses
-
-
-def layout_of(task: PixelTask) -> Layout:
-    if task.name not in LAYOUTS:
-        raise ExplainerError(
-            f"Scenes can be edited on {' and '.join(LAYOUTS)}, not on {task.name}."
-        )
-    return LAYOUTS[task.name](task)
 
 
 class SceneSearch:

@@ -1,0 +1,45 @@
+"""A command's flags, derived from its options."""
+
+import sys
+from argparse import Action, ArgumentParser, BooleanOptionalAction
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from explainers.app.options import Option, Options
+from explainers.core.words_file import default_file
+
+PLACEHOLDERS = {"file": "PATH", "text": "X", "structure": "YAML"}
+
+
+def add_flags(parser: ArgumentParser, options: Mapping[str, Option]) -> None:
+    """A flag that is left out reads as None, so that the settings' own default holds."""
+    for name, option in options.items():
+        details: dict[str, Any] = {"help": option.help.replace("%", "%%"), "default": None}
+        if option.shape == "switch":
+            details["action"] = "store_true" if option.default is False else BooleanOptionalAction
+        else:
+            details |= {"nargs": "+", "action": "extend"} if option.is_list else {}
+            details |= {"type": Path} if option.shape == "file" else {}
+            details["choices"] = list(option.choices) or None
+            details["metavar"] = PLACEHOLDERS.get(option.shape)
+            details["required"] = option.is_required
+        parser.add_argument(f"--{name.replace('_', '-')}", **details)
+
+
+def given_flags(options: Mapping[str, Option], parsed: Mapping[str, Any]) -> Options:
+    given = {name: parsed[name] for name in options if parsed.get(name) is not None}
+    return {name: options[name].parse(value) for name, value in given.items()}
+
+
+class _PrintWords(Action):
+    """Acts at once, like --help, so that no method or agent has to be named."""
+
+    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
+        sys.stdout.buffer.write(default_file().encode())  # Redirected, Windows would not use UTF-8.
+        parser.exit()
+
+
+def add_print_words_flag(parser: ArgumentParser) -> None:
+    text = "print the stimuli's words, as a file to translate for --words"
+    parser.add_argument("--print-words", action=_PrintWords, nargs=0, help=text)

@@ -1,0 +1,56 @@
+"""The options that say what to work on, beside a method's or a trainer's own settings."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from explainers.core.files import read_config
+from explainers.core.settings import StrictModel
+from explainers.tasks import TASKS
+from explainers.tasks.failure_rules import NAMED
+from explainers.tasks.pixels import PIXEL_TASKS
+
+
+def described(description: str, admin: bool | str = True, **more: Any) -> Any:
+    """`admin` is False to keep an option from browsers, or names its own kind of form field."""
+    return Field(description=description, json_schema_extra={"admin": admin, **more})
+
+
+AgentName = Annotated[
+    str,
+    described(
+        "a shipped agent's name, a folder, a .zip, .onnx or .npy file, or package.module:name",
+        "agent",
+    ),
+]
+TaskName = Annotated[str | None, described(f"{', '.join(TASKS)}, or a Gymnasium id", "task")]
+PixelTaskName = Annotated[str | None, described("the task, seen as pixels", choices=PIXEL_TASKS)]
+FailureName = Annotated[
+    str | None, described(f"{', '.join(NAMED)}; with parameters, NAME:KEY=VALUE,...", "failure")
+]
+
+
+class Inputs(StrictModel):
+    env_config: Annotated[
+        Path | None, described("a file with the environment's config, as JSON or YAML", "config")
+    ] = None
+
+    def config(self) -> dict[str, Any]:
+        return read_config(self.env_config) if self.env_config else {}
+
+
+class ExplainInputs(Inputs):
+    """Those of every method. Its needs may add a failure and a second agent."""
+
+    agent: AgentName
+    normalizer: Annotated[Path | None, described("the agent's VecNormalize statistics", False)] = (
+        None
+    )
+    words: Annotated[Path | None, described("the stimuli's words, as YAML or JSON", "words")] = None
+    font: Annotated[Path | None, described("a TrueType or OpenType font for them", "font")] = None
+    # In admin a run always renders, and its number of processes is up to whoever runs the server.
+    no_render: Annotated[bool, described("make no stimulus set", False)] = False
+    workers: Annotated[
+        int | None, Field(ge=1, le=1024), described("processes (default: one for each core)", False)
+    ] = None

@@ -1,0 +1,108 @@
+"""What each role tells of a failure. Only a counterfactual's view names the alternative."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from explainers.core.run import Run
+from explainers.core.scenario import FACTUAL, Card, Panel, Replay
+from explainers.core.words import failure_phrase, joined
+from explainers.methods.acter.explanation import Explanation
+from explainers.methods.acter.settings import ActerSettings
+from explainers.tasks.actions import Actions
+from explainers.tasks.protocol import Task
+
+
+def views_of(
+    why: Explanation, fixes: Mapping[str, Actions], task: Task, run: Run
+) -> dict[str, Replay]:
+    """ACTER and each baseline show their first counterfactual, which `fixes` gives by role."""
+    teller = _Teller(run, task.rule.noun, [*map(run.action_name, why.factual)])
+    views = {"non_actionable": teller.mistakes(changed_steps(why.factual, fixes["counterfactual"]))}
+    for role, fix in fixes.items():
+        changes = {step: run.action_name(fix[step]) for step in changed_steps(why.factual, fix)}
+        views[role] = teller.counterfactual(role, changes)
+    for role, baseline in why.baselines.items():
+        if role not in fixes:
+            views[role] = teller.key_moment(baseline.step and baseline.step - 1)
+    return views
+
+
+def changed_steps(factual: Actions, fix: Actions) -> list[int]:
+    return [step for step, action in enumerate(fix) if action != factual[step]]
+
+
+def rehearse_views(task: Task, settings: ActerSettings, run: Run) -> None:
+    from explainers.rendering.lettering import Lettering
+    from explainers.rendering.replays.rehearsal import OTHER, rehearse
+
+    def samples(label: str) -> Iterator[Replay]:
+        teller = _Teller(run, task.rule.noun, [label] * settings.horizon)
+        yield from (teller.key_moment(None), teller.key_moment(0))
+        for count in {1, min(2, settings.horizon), settings.horizon}:
+            yield teller.mistakes(range(count))
+            yield teller.counterfactual(OTHER, dict.fromkeys(range(count), label))
+
+    rehearse(task, Lettering(run.words, run.font), ["acter"], settings.horizon, samples)
+
+
+@dataclass(frozen=True)
+class _Teller:
+    run: Run
+    failure_noun: str
+    taken: Sequence[str]
+    """The name of each of the agent's actions."""
+
+    def mistakes(self, faults: Sequence[int]) -> Replay:
+        say = self._say
+        sentences = {step: say("mistake_card", number=step + 1) for step in faults}
+        return Replay(
+            say("avoidable_several" if faults[1:] else "avoidable", **_numbers(faults)),
+            [self._panel(FACTUAL, faults, "mark_mistake")],
+            {i: say("mistake_callout", number=i + 1, action=self.taken[i]) for i in faults},
+            Card(say("mistake_title"), say("mistake_waiting"), sentences),
+        )
+
+    def counterfactual(self, branch: str, changes: Mapping[int, str]) -> Replay:
+        """`changes` gives the name of each new action, by its step."""
+        faults = list(changes)
+        first, second = changes[faults[0]], changes[faults[-1]]
+        fix = {1: "fix", 2: "fix_two"}.get(len(faults), "fix_several")
+        return Replay(
+            self._say(fix, action=first, first=first, second=second, **_numbers(faults)),
+            [
+                self._panel(FACTUAL, faults, "mark_mistake"),
+                self._panel(branch, faults, "mark_changed"),
+            ],
+            {
+                step: self._say(
+                    "change_callout", number=step + 1, action=new, taken=self.taken[step]
+                )
+                for step, new in changes.items()
+            },
+        )
+
+    def key_moment(self, step: int | None) -> Replay:
+        """For a baseline that points at a decision but has no fix. It claims no more than that."""
+        say = self._say
+        if step is None:
+            return Replay(say("key_none"), card=Card(say("key_title"), say("key_none_card"), {}))
+        sentence = say("key_found", number=step + 1)
+        return Replay(
+            sentence,
+            [self._panel(FACTUAL, [step], "mark_key")],
+            {step: say("key_callout", number=step + 1, action=self.taken[step])},
+            Card(say("key_title"), say("key_waiting"), {step: sentence}),
+        )
+
+    def _panel(self, branch: str, steps: Sequence[int], mark: str) -> Panel:
+        drawn, spoken = self._say(mark), self.run.say(f"acter_text.{mark}")
+        return Panel(branch, dict.fromkeys(steps, drawn), spoken_marks=dict.fromkeys(steps, spoken))
+
+    def _say(self, name: str, /, **values: object) -> str:
+        return self.run.say(f"acter.{name}", failure=failure_phrase(self.failure_noun), **values)
+
+
+def _numbers(steps: Sequence[int]) -> dict[str, object]:
+    *others, last = (step + 1 for step in steps)
+    listed = [joined("general.comma", others)] if others else []
+    return {"number": last, "numbers": joined("general.and", [*listed, last])}

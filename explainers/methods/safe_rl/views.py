@@ -1,0 +1,48 @@
+"""A state and its counterfactuals as a scenario."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from explainers.core.scenario import FACTUAL, PLAIN, AnswerKey, FrameStack, Scenario
+from explainers.core.words import Words
+from explainers.methods.safe_rl.attempts import Attempts
+from explainers.methods.safe_rl.dataset import States
+from explainers.methods.safe_rl.saliency import at_size
+from explainers.tasks.pixels.task import PixelTask
+
+
+def scenario_of(
+    name: str,
+    task: PixelTask,
+    state: States,
+    buttons: Mapping[int, Sequence[int]],
+    right_answers: list[int],
+    explanations: Mapping[str, Attempts],
+    words: Words,
+) -> Scenario:
+    """`explanations` are by role, all for one wanted action. A test has none."""
+    seed, step, button_for = int(state.episode_seeds[0]), int(state.steps[0]), task.action_of.index
+    question = FrameStack(state.frames[0], None if state.poses is None else state.poses[0])
+    seen = replace(question, action=button_for(state.actions[0]))
+    views = {PLAIN: question}
+    details: dict[str, Any] = {"step": step, "action": task.actions[state.actions[0]].key}
+    if explanations:
+        saliency = at_size(torch.from_numpy(state.saliency), task.size)[0, 0].numpy()
+        views |= {"action": seen, "saliency": replace(seen, saliency=saliency)}
+    for role, tried in explanations.items():
+        wanted, difference = button_for(tried.wanted[0]), words.say(tried.edits[0] or "")
+        views[role] = replace(seen, instead=tried.frames[0], wanted=wanted, difference=difference)
+        details["wanted"] = task.actions[tried.wanted[0]].key
+    return Scenario(
+        id=name,
+        episode_seed=seed,
+        prefix=buttons[seed][:step],
+        branches={FACTUAL: buttons[seed][step : step + 1]},
+        decision=step,
+        views=views,
+        key=AnswerKey(tuple(map(button_for, right_answers))),
+        details=details,
+    )

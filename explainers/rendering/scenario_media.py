@@ -1,0 +1,22 @@
+"""Render any scenario: write its media, and give its entry in a stimulus set's manifest."""
+
+from pathlib import Path
+from typing import Any
+
+from explainers.core.scenario import FrameStack, Scenario
+from explainers.rendering.lettering import Lettering
+from explainers.rendering.observations.media import render_stacks
+from explainers.rendering.replays.media import render_replays
+
+
+def render_scenario(
+    task: Any, lettering: Lettering, folder: Path, scenario: Scenario
+) -> dict[str, Any]:
+    if any(isinstance(view, FrameStack) for view in scenario.views.values()):
+        entry = render_stacks(task.pixels, lettering, folder, scenario)
+    else:
+        entry = render_replays(task, lettering, folder, scenario)
+    origin: dict[str, Any] = {"episode_seed": scenario.episode_seed, "decision": scenario.decision}
+    if scenario.importance is not None:
+        origin["importance"] = scenario.importance
+    return {"id": scenario.id, **entry, "provenance": {**origin, **scenario.details}}

@@ -1,0 +1,1 @@
+"""The one runner of every method, with its checks and its record."""

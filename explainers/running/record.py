@@ -1,0 +1,60 @@
+"""The content of `run.json`: everything that decides a run's result."""
+
+import hashlib
+import inspect
+from contextlib import suppress
+from typing import Any
+
+from explainers.agents.interface import Agent
+from explainers.core.method import Method
+from explainers.core.plugins import METHOD_GROUP, OUR_PACKAGE, package_of, plugins
+from explainers.core.provenance import code_digest, code_identity, recorded, versions
+from explainers.core.settings import SharedSettings
+from explainers.rendering.lettering import Lettering
+from explainers.tasks.failure_rules import NAMED, NO_FAILURE
+from explainers.tasks.protocol import Task
+
+LIBRARIES = (OUR_PACKAGE, "highway-env", "gymnasium", "pymoo", "numpy")
+
+
+def run_record(
+    method: Method,
+    task: Task,
+    agent: Agent,
+    other_agent: Agent | None,
+    settings: SharedSettings,
+    lettering: Lettering,
+) -> dict[str, Any]:
+    entry = plugins(METHOD_GROUP).get(method.name)
+    package = package_of(entry) if entry else None
+    packages = [*LIBRARIES, *["torch"] * ("torch module" in agent.abilities), package]
+    is_named = task.rule.name.partition(":")[0] in (*NAMED, NO_FAILURE.name)
+    return {
+        "method": method.name,
+        **({} if package == OUR_PACKAGE else {"code": _code_identity(method)}),
+        "settings": recorded(settings.model_dump()),
+        **lettering.record(),
+        "task": task.name,
+        "env_id": task.env_id,
+        "env_config": task.env_config,
+        "env_kwargs": task.env_kwargs,
+        "engine": task.engine,
+        "environment": task.signature,
+        "failure": task.rule.name if is_named else code_identity(task.rule.test),
+        "agent": _agent_identity(agent),
+        **({"other_agent": _agent_identity(other_agent)} if other_agent else {}),
+        "versions": versions(*filter(None, packages)),
+    }
+
+
+def _agent_identity(agent: Agent) -> dict[str, str]:
+    return {"name": agent.name, "sha256": agent.digest()}
+
+
+def _code_identity(method: Method) -> dict[str, str]:
+    """Of its function and that function's file, which change while the method is being written."""
+    identity = {"sha256": code_digest(method.explain)}
+    with suppress(OSError, TypeError):  # A notebook has no file.
+        source = inspect.getsource(inspect.getmodule(method.explain))  # type: ignore[arg-type]
+        identity["file_sha256"] = hashlib.sha256(source.encode()).hexdigest()
+    return identity

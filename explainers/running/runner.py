@@ -1,0 +1,219 @@
+"""Run any method: from an agent to `run.json`, `scenarios.jsonl` and a stimulus set in a folder."""
+
+import logging
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import joblib
+import numpy as np
+
+from explainers.agents.interface import Agent
+from explainers.agents.pairing import prepare
+from explainers.core import cluster
+from explainers.core.errors import ExplainerError, Interrupted
+from explainers.core.files import as_json
+from explainers.core.method import NEEDS, Method
+from explainers.core.outputs import SCENARIOS, STIMULI, write_manifest, write_scenarios
+from explainers.core.provenance import (
+    RECORD,
+    claim_folder,
+    has_content,
+    release_folder,
+)
+from explainers.core.run import Run
+from explainers.core.scenario import Scenario
+from explainers.core.selection import choose_for_study
+from explainers.core.settings import SharedSettings, Situation, checked
+from explainers.core.units import Progress, Units, silent
+from explainers.rendering.lettering import Lettering, read_lettering
+from explainers.running.needs import check_needs
+from explainers.running.record import run_record
+from explainers.running.scenario_checks import checked_scenarios
+from explainers.tasks.failure_rules import NO_FAILURE, FailureSpec
+from explainers.tasks.protocol import Task
+
+UNITS = ".units"
+TORCH_POOL_WORTH_S = 30.0  # torch uses every core itself, and each worker takes seconds to load it.
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    scenarios: list[Scenario]
+    notes: list[str]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Runner:
+    """A method with everything that decides its result. `set_up` makes one of a user's options."""
+
+    method: Method
+    task: Task
+    agent: Agent
+    settings: SharedSettings
+    lettering: Lettering
+    renders: bool
+    other_agent: Agent | None = None
+
+    def write(self, out: Path, workers: int | None = None, progress: Progress = silent) -> Outcome:
+        """Do the run. One that was interrupted carries on from its saved units."""
+        run = self._claim(out, self._units(out, workers, progress), progress)
+        try:
+            scenarios = self._scenarios(run)
+            write_scenarios(out, self.task.env_id, self.task.env_kwargs, scenarios)
+            if self.renders and scenarios:
+                self._render(scenarios, run)
+        except ExplainerError as refusal:
+            if not isinstance(refusal, Interrupted) and self._is_empty(out):
+                run.units.clear()
+                release_folder(out)
+            raise
+        run.units.clear()
+        if self._is_empty(out):
+            release_folder(out)
+        if not (scenarios or run.notes or run.warnings):
+            run.warnings.append(f"{self.method.title} found nothing to show.")
+        elif scenarios:
+            count = f"{len(scenarios)} scenario{'s' * (len(scenarios) > 1)}"
+            made = f"A stimulus set of {count}: {out / STIMULI}"
+            run.notes.append(made if self.renders else f"{count}: {out / SCENARIOS}")
+        elif self.renders and not run.warnings:
+            run.notes.append("So there is no stimulus set.")
+        return Outcome(scenarios, run.notes, run.warnings)
+
+    def is_finished_in(self, out: Path) -> bool:
+        was_claimed = (out / RECORD).exists()
+        self._claim(out, Units(out / UNITS, 1), silent)
+        return was_claimed and not self._is_empty(out) and not (out / UNITS).exists()
+
+    def _claim(self, out: Path, units: Units, progress: Progress) -> Run:
+        """Refuse what can be refused before any work, and then write `run.json`."""
+        method, task, settings = self.method, self.task, self.settings
+        run = Run(
+            rng=np.random.default_rng(settings.seed),
+            other_agent=self.other_agent,
+            folder=out,
+            renders=self.renders,
+            words=self.lettering.words,
+            font=self.lettering.font,
+            section=method.section,
+            label_of=task.actions.label,
+            units=units,
+            progress=progress,
+        )
+        own = method.check and method.check(task, self.agent, settings, run)
+        if self.renders:
+            (method.rehearse or _rehearse_replays)(task, settings, run)
+        record = run_record(method, task, self.agent, self.other_agent, settings, self.lettering)
+        run.record = as_json({**record, **(own or {})})
+        claim_folder(out, run.record, self._outputs)
+        return run
+
+    def _scenarios(self, run: Run) -> list[Scenario]:
+        found = self.method.explain(self.task, self.agent, self.settings, run)
+        scenarios, groups = checked_scenarios(self.task, self.agent, found), self.settings.groups
+        if not groups:
+            return scenarios[: self.settings.scenarios]
+        if self.method.chooses_groups:
+            return scenarios
+        return choose_for_study(scenarios, groups, len(self.task.actions.all or ()))
+
+    def _render(self, scenarios: Iterable[Scenario], run: Run) -> None:
+        from explainers.rendering.scenario_media import render_scenario
+
+        folder = run.folder.resolve() / STIMULI
+        render = partial(render_scenario, self.task, self.lettering, folder)
+        entries = list(run.map("Verifying and rendering", render, scenarios))
+        title = self.method.set_title or self.method.title
+        write_manifest(folder, f"{title} of {self.agent.name}", run.record, entries)
+
+    def _units(self, out: Path, workers: int | None, progress: Progress) -> Units:
+        if str(getattr(self.agent, "device", "cpu")) != "cpu":
+            return Units(out / UNITS, 1, progress)  # The GPU is here, and one process fills it.
+        address = os.environ.get(cluster.VARIABLE)
+        try:
+            if address or workers != 1:
+                cloudpickle.dumps((self.task, self.agent, self.other_agent))
+        except Exception as error:  # Locks, files and native handles each refuse in their own way.
+            problem = f"The agent or the task cannot be pickled, to reach a worker ({error})."
+            if address or workers:
+                raise ExplainerError(f"{problem} Use one worker, and no cluster.") from error
+            log.warning("%s So this runs in one process.", problem)
+            workers = 1
+        waits = workers is None and "torch module" in self.agent.abilities
+        return Units(
+            out / UNITS,
+            workers or joblib.cpu_count(),
+            progress,
+            cluster_address=address,
+            pool_worth_s=TORCH_POOL_WORTH_S if waits else 0.0,
+        )
+
+    @property
+    def _outputs(self) -> list[str]:
+        return [SCENARIOS, STIMULI, *self.method.files]
+
+    def _is_empty(self, out: Path) -> bool:
+        return not any(has_content(out / name) for name in self._outputs)
+
+
+def set_up(
+    method: Method,
+    task: Any,
+    agent: Any,
+    given: Mapping[str, Any],
+    *,
+    renders: bool,
+    env_config: Mapping[str, Any] | None = None,
+    failure: FailureSpec | None = None,
+    normalizer: str | Path | None = None,
+    other_agent: Any = None,
+    words: str | Path | Mapping[str, Any] | None = None,
+    font: str | Path | None = None,
+) -> Runner:
+    """Load the task and the agent, check the settings in `given`, and refuse what does not fit."""
+    needs, name = method.needs, task if isinstance(task, str) else None
+    if failure is not None and "failure" not in needs:
+        raise ExplainerError(f"{method.name} explains no failure, so leave `failure` out.")
+    if (other_agent is not None) != ("second agent" in needs):
+        wanted = f"needs {NEEDS['second agent']}" if other_agent is None else "takes one agent"
+        raise ExplainerError(f"{method.name} {wanted}.")
+    settings = checked(method.settings, given, Situation(name, None, renders))
+    lettering = read_lettering(words, font, method)
+    load = partial(
+        prepare,
+        task,
+        env_config=env_config,
+        failure=failure if "failure" in needs else NO_FAILURE,
+        device=str(getattr(settings, "device", "cpu")) if "torch module" in needs else "cpu",
+        as_module="torch module" in needs,
+    )
+    ready, actor = load(agent, normalizer=normalizer)
+    other_task, other = (ready, None) if other_agent is None else load(other_agent)
+    if other and _environment(other_task) != _environment(ready):
+        raise ExplainerError(
+            f"The agents {actor.name} and {other.name} were trained on different tasks or "
+            "observations. Give the --task and the --env-config that both can play."
+        )
+    check_needs(method, ready, actor, other)
+    if settings.groups and ready.actions.all is None:
+        raise ExplainerError(f"Training and test scenarios need {NEEDS['listed actions']}.")
+    settings = checked(method.settings, given, Situation(ready.name, ready.defaults, renders))
+    return Runner(method, ready, actor, settings, lettering, renders, other)
+
+
+def _rehearse_replays(task: Task, settings: SharedSettings, run: Run) -> None:
+    from explainers.rendering.replays.rehearsal import rehearse
+
+    rehearse(task, Lettering(run.words, run.font), ["episode", run.section])
+
+
+def _environment(task: Task) -> tuple[Any, ...]:
+    return task.env_id, task.env_config, task.env_kwargs, task.signature
