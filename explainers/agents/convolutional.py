@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.functional import conv2d
 
 from explainers.agents.abilities import abilities_of
-from explainers.agents.interface import Agent
+from explainers.agents.interface import Agent, Scores, softmax
 from explainers.core.errors import ExplainerError
 from explainers.tasks.pixels.task import STACK, Frames, PixelTask
 
@@ -94,10 +94,11 @@ class PixelAgent(nn.Module, Agent):
         weights: Mapping[str, Tensor],
         about: Mapping[str, Any] | None = None,
     ) -> None:
-        """`about` may give its `task`, `env_config`, `training` and `test`, as in `agent.json`."""
+        """`about` may give its `task`, `env_config`, `head`, `training` and `test`."""
         super().__init__()
         self.name, self.architecture, self.about = name, architecture, dict(about or {})
         self.abilities = abilities_of({"architecture": architecture, **self.about}) - {"pixels"}
+        self.task, self.env_config = self.about.get("task"), self.about.get("env_config", {})
         self.action_of = tuple(range(architecture.outputs))
         try:
             with torch.device("meta"):  # So that a damaged description cannot ask for memory.
@@ -134,19 +135,22 @@ class PixelAgent(nn.Module, Agent):
     def actions(self, frames: Frames) -> NDArray[np.int64]:
         return self.scores(frames).argmax(axis=1)
 
-    @torch.no_grad()
     def buttons(self, frames: Frames) -> NDArray[np.int64]:
         """What to give the environment's `step`."""
-        scores = torch.cat([self.head(self.trunk(batch)) for batch in self._batches(frames)])
-        return scores.argmax(dim=1).cpu().numpy()
+        return self._button_scores(frames).argmax(axis=1)
 
     def act(self, observations: Any) -> Any:
-        return self.buttons(np.asarray(observations))
+        return self.buttons(observations)
 
-    @torch.no_grad()
-    def values(self, observations: Any) -> NDArray[np.float32]:
-        batches = self._batches(np.asarray(observations))
-        return torch.cat([self.head(self.trunk(batch)) for batch in batches]).cpu().numpy()
+    def values(self, observations: Any) -> Scores:
+        if "values" not in self.abilities:
+            return super().values(observations)
+        return self._button_scores(observations)
+
+    def probabilities(self, observations: Any) -> Scores:
+        if "probabilities" not in self.abilities:
+            return super().probabilities(observations)
+        return softmax(self._button_scores(observations))
 
     def digest(self) -> str:
         parts = (part.cpu().numpy().astype("<f4").tobytes() for part in self.parameters())
@@ -170,7 +174,13 @@ class PixelAgent(nn.Module, Agent):
             )
         agent.action_of = task.action_of
         agent.about |= {"task": task.name, "env_config": task.env_config}
+        agent.task, agent.env_config = task.name, task.env_config
         return agent
+
+    @torch.no_grad()
+    def _button_scores(self, frames: Any) -> NDArray[np.float32]:
+        batches = self._batches(np.asarray(frames))
+        return torch.cat([self.head(self.trunk(batch)) for batch in batches]).cpu().numpy()
 
     def _transposed(self) -> Self:
         weights = {

@@ -2,19 +2,20 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from explainers.agents.interface import Agent
-from explainers.agents.spaces import Space
+from explainers.agents.abilities import abilities_of_head
+from explainers.agents.interface import Agent, Scores, softmax
+from explainers.agents.spaces import AS_CODE, Space, check_same, is_channels_last, space_of
 from explainers.core.errors import ExplainerError
 
 Layer = tuple[NDArray[np.floating[Any]], NDArray[np.floating[Any]]]
 Head = Literal["values", "policy", "squashed"]
-"""Q-values; logits or a mean, to be clipped; or a mean to be squashed into the bounds."""
+"""Q-values; logits, or a mean to be clipped; bare scores, or a mean to be squashed into bounds."""
 
 ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
     "ReLU": lambda x: np.maximum(x, 0.0),
@@ -46,7 +47,7 @@ class NetworkAgent(Agent):
         if self.activation not in ACTIVATIONS:
             raise ExplainerError(
                 f"The agent {self.name} uses the activation {self.activation}, and only "
-                f"{', '.join(ACTIVATIONS)} can be read. Pass it to the library as a function."
+                f"{', '.join(ACTIVATIONS)} can be read. {AS_CODE}"
             )
         widths = [self.observations.width, *(bias.size for _, bias in self.layers)]
         shapes = [weight.shape for weight, _ in self.layers]
@@ -57,14 +58,31 @@ class NetworkAgent(Agent):
         # In double precision a near tie falls the same way on every processor, so that a seed
         # names the same episode everywhere.
         self.layers = [(w.astype(np.float64), b.astype(np.float64)) for w, b in self.layers]
-
-        self.abilities = frozenset(["values"] if self.head == "values" else [])
+        self.abilities = abilities_of_head(self.head if self.actions.kind == "discrete" else None)
 
     def act(self, observations: Any) -> Any:
         return [self(one) for one in observations]
 
-    def values(self, observations: Any) -> NDArray[np.float64]:
+    def values(self, observations: Any) -> Scores:
+        if "values" not in self.abilities:
+            return super().values(observations)
         return np.array([self.outputs(one) for one in observations])
+
+    def probabilities(self, observations: Any) -> Scores:
+        if "probabilities" not in self.abilities:
+            return super().probabilities(observations)
+        return softmax(np.array([self.outputs(one) for one in observations]))
+
+    def for_spaces(self, observations: Any, actions: Any, task_name: str) -> "NetworkAgent":
+        agent, seen, shape = self, space_of(observations), self.observations.shape
+        if is_channels_last(shape, observations):
+            (weight, bias), *rest = self.layers
+            turned = np.moveaxis(weight.reshape(-1, *shape), 1, -1).reshape(weight.shape)
+            agent = replace(self, observations=seen, layers=[(turned, bias), *rest])
+        check_same("observations", agent.observations, seen, self.name, task_name)
+        given = space_of(actions, with_bounds=True)
+        check_same("actions", self.actions, given, self.name, task_name)
+        return agent
 
     def __call__(self, observation: Any) -> Any:
         outputs, space = self.outputs(observation), self.actions

@@ -1,15 +1,18 @@
 """Put an agent together with its task, and refuse a pair that does not fit."""
 
+import copy
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from explainers.agents.interface import Agent, as_agent
+from explainers.agents.interface import Agent
 from explainers.agents.network import NetworkAgent
-from explainers.agents.sb3 import from_model
-from explainers.agents.storage import check_fits, load_agent
+from explainers.agents.python_objects import from_python, is_import_name
+from explainers.agents.storage import load_agent
+from explainers.agents.wrapped import WrappedAgent
+from explainers.agents.zoo import same_environment
 from explainers.core.errors import ExplainerError
-from explainers.tasks import environment_of, make_task
+from explainers.tasks import make_task
 from explainers.tasks.failure_rules import NO_FAILURE, FailureSpec
 from explainers.tasks.pixels import PIXEL_TASKS
 from explainers.tasks.pixels.task import PixelTask
@@ -31,24 +34,26 @@ def prepare(
 ) -> tuple[Task, Agent]:
     """The task and the agent, ready to play. A stored agent brings its task and configuration.
 
-    `env_config` amends that configuration. `as_module` asks for the ability "torch module" of a
-    live model that can be given it.
+    `env_config` amends that configuration. `normalizer` is the file that `VecNormalize.save`
+    wrote, or "none". `as_module` asks for the ability "torch module" of a live model that can be
+    given it.
     """
-    if isinstance(agent, str | Path):
-        agent = load_agent(agent)
-    elif hasattr(agent, "predict") and hasattr(agent, "policy"):
-        agent = from_model(agent)
-    if hasattr(agent, "for_task"):
-        return _with_pixels(source, agent, env_config, failure, device)
-    if not callable(agent):
-        raise ExplainerError(f"An agent is a function from observation to action, not {agent!r}.")
-    if not isinstance(agent, NetworkAgent):
-        return make_task(source, env_config, failure), as_agent(agent)
-    source = source or agent.task or "highway"
-    stored = agent.env_config if environment_of(source) == environment_of(agent.task) else {}
-    task = make_task(source, {**stored, **(env_config or {})}, failure)
-    check_fits(agent, task)
-    return task, agent
+    if isinstance(agent, str | Path) and not is_import_name(agent):
+        agent = load_agent(agent, normalizer=normalizer)
+    else:  # Only our module can turn highway-env's frames into those of our roundabout.
+        agent = from_python(agent, normalizer, as_module or source == "roundabout")
+    if "torch module" in agent.abilities:
+        task, ready = _with_pixels(source, agent, env_config, failure, device)
+        _run_checks(agent, task)
+        return task, ready
+    task = _task_for(agent, source, env_config, failure)
+    _run_checks(agent, task)
+    if isinstance(agent, WrappedAgent):
+        task = agent.stacked(task)
+    env = task.make_env()
+    ready = agent.for_spaces(env.observation_space, env.action_space, task.name)
+    _try_one_action(ready, task)
+    return task, ready
 
 
 def prepare_pixels(
@@ -66,6 +71,36 @@ def prepare_pixels(
             "`train pixel-agent`, or a Stable-Baselines3 CnnPolicy."
         )
     return task.pixels, agent
+
+
+def _task_for(
+    agent: Agent, source: Any, env_config: Mapping[str, Any] | None, failure: FailureSpec | None
+) -> Task:
+    source = source or agent.task or ("highway" if isinstance(agent, NetworkAgent) else None)
+    if source is None:
+        raise ExplainerError(f"Say which task {agent.name} plays, with --task.")
+    stored = agent.env_config if same_environment(source, agent.task) else {}
+    return make_task(source, {**stored, **(env_config or {})}, failure)
+
+
+def _run_checks(agent: Agent, task: Task) -> None:
+    for check in agent.task_checks:
+        check(task)
+
+
+def _try_one_action(agent: Agent, task: Task) -> None:
+    agent.digest()  # A function's is taken before its first call, which may change it.
+    observation = copy.deepcopy(task.start(0).observation)
+    try:
+        [action] = agent.act([observation])
+        task.actions.coerce(action)
+    except Exception as error:  # The agent may be the user's own code.
+        fault = error if isinstance(error, ExplainerError) else f"{type(error).__name__}: {error}."
+        raise ExplainerError(
+            f"The agent {agent.name} gives no action for the first observation of {task.name}. "
+            f"{fault} It must take one of {task.make_env().observation_space} and return one of "
+            f"{task.make_env().action_space}."
+        ) from error
 
 
 def _with_pixels(

@@ -1,6 +1,5 @@
 """A pixel agent on disk: `agent.json` and `weights.safetensors`, or a Stable-Baselines3 zip."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -8,11 +7,12 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
-from torch import Tensor
+from torch import Tensor, from_numpy
 
 from explainers.agents.convolutional import Architecture, PixelAgent
-from explainers.agents.sb3 import layer_names
-from explainers.agents.storage import DESCRIPTION, FORMAT_VERSION, WEIGHTS
+from explainers.agents.file_names import DESCRIPTION, WEIGHTS
+from explainers.agents.sb3 import activation_of, check_extractor, dense_layers, kind_of, layers_in
+from explainers.agents.spaces import AS_CODE, Space
 from explainers.agents.training.pixel_recipes import NETWORKS
 from explainers.core.descriptions import described
 from explainers.core.errors import ExplainerError
@@ -29,6 +29,7 @@ class _Description(BaseModel):
     architecture: Architecture
     task: str
     env_config: dict[str, Any]
+    head: str | None = None
     training: dict[str, Any] = {}
     test: _Test | None = None
 
@@ -36,15 +37,14 @@ class _Description(BaseModel):
 def save_pixel_agent(agent: PixelAgent, folder: Path) -> None:
     save_weights(agent.state_dict(), folder / WEIGHTS)
     own = {"name": agent.name, "architecture": agent.architecture.model_dump(mode="json")}
-    write_json(folder / DESCRIPTION, {"format_version": FORMAT_VERSION, **own, **agent.about})
+    write_json(folder / DESCRIPTION, {"format_version": 1, **own, **agent.about})
 
 
 def read_pixel_agent(folder: Path, fields: dict[str, Any]) -> PixelAgent:
     """`fields` is the content of `agent.json`."""
     own = described(_Description, fields, folder / DESCRIPTION)
-    about = {
-        key: fields[key] for key in ("task", "env_config", "training", "test") if fields.get(key)
-    }
+    kept = ("task", "env_config", "head", "training", "test")
+    about = {key: fields[key] for key in kept if fields.get(key)}
     return PixelAgent(own.name, own.architecture, load_weights(folder / WEIGHTS), about)
 
 
@@ -61,42 +61,41 @@ def load_weights(path: Path) -> dict[str, Tensor]:
 
 
 def from_cnn_policy(
-    name: str, weights: Mapping[str, Tensor], shape: tuple[int, ...], options: Mapping[str, Any]
+    name: str,
+    weights: Mapping[str, Tensor],
+    observations: Space,
+    actions: Space,
+    options: Mapping[str, Any],
 ) -> PixelAgent:
     """`weights` is the `state_dict` of a CnnPolicy, and `options` its `policy_kwargs`."""
-    is_dqn = "q_net.q_net.0.weight" in weights
-    extractor = "q_net.features_extractor" if is_dqn else "pi_features_extractor"
-    if f"{extractor}.cnn.0.weight" not in weights:  # Before 1.7, actor and critic always shared it.
-        extractor = "features_extractor"
-    trunk = layer_names(weights, f"{extractor}.cnn") + layer_names(weights, f"{extractor}.linear")
-    modules = ("mlp_extractor.shared_net", "mlp_extractor.policy_net", "action_net")
-    head = [
-        n
-        for module in (["q_net.q_net"] if is_dqn else modules)
-        for n in layer_names(weights, module)
-    ]
-    is_nature = "NatureCNN" in str(options.get("features_extractor_class", "NatureCNN"))
-    if not (is_nature and len(trunk) == 4 and head) or any("lstm" in key for key in weights):
-        raise ExplainerError(f"{name} is not a plain CnnPolicy (NatureCNN) of DQN, PPO or A2C.")
-    if len(shape) != 3 or shape[0] != STACK:
-        raise ExplainerError(f"{name} sees an array of shape {shape}, not four gray frames.")
-    if str(options.get("normalize_images")) == "False":
-        raise ExplainerError(f"{name} was trained with normalize_images=False on its own scale.")
-    activation = re.findall(r"\w+", str(options.get("activation_fn", "ReLU" if is_dqn else "Tanh")))
-    widths = [len(weights[f"{layer}.bias"]) for layer in (trunk[-1], *head)]
+    kind, shape = kind_of(name, weights), observations.shape
+    check_extractor(name, options, "NatureCNN")
+    if len(shape) != 3 or shape[0] != STACK or actions.kind != "discrete":
+        raise ExplainerError(
+            f"{name} sees {observations} and its actions are {actions}. A CnnPolicy is read only "
+            f"with four gray frames and discrete actions. {AS_CODE}"
+        )
+    if not options.get("normalize_images", True):
+        raise ExplainerError(f"{name} was trained with normalize_images=False. {AS_CODE}")
+    owners = ("q_net.", "quantile_net.", "pi_", "")  # Before 1.7, actor and critic always shared.
+    owner = next(own for own in owners if f"{own}features_extractor.cnn.0.weight" in weights)
+    parts = (layers_in(weights, f"{owner}features_extractor.{part}") for part in ("cnn", "linear"))
+    trunk = [(layer["weight"], layer["bias"]) for part in parts for layer in part]
+    head = dense_layers(kind, weights, actions.width, options)
+    widths, activation = [len(bias) for _, bias in (trunk[-1], *head)], activation_of(kind, options)
     try:
         architecture = Architecture.model_validate(
             NETWORKS["nature"]
             | {"size": shape[1:], "features": widths[0], "hidden": widths[1:-1]}
-            | {"outputs": widths[-1], "activation": activation[-1]}
+            | {"outputs": widths[-1], "activation": activation}
         )
     except ValidationError as error:
-        raise ExplainerError(f"{name} uses the unknown activation {activation[-1]}.") from error
+        raise ExplainerError(f"{name} uses the activation {activation}. {AS_CODE}") from error
     ours = [*(f"trunk.convolutions.{i}" for i in range(3)), "trunk.dense"]
     ours += [f"head.{2 * i}" for i in range(len(head))]
     renamed = {
-        f"{new}.{part}": weights[f"{old}.{part}"].cpu()
-        for new, old in zip(ours, trunk + head, strict=True)
-        for part in ("weight", "bias")
+        f"{new}.{part}": from_numpy(values)
+        for new, layer in zip(ours, trunk + head, strict=True)
+        for part, values in zip(("weight", "bias"), layer, strict=True)
     }
-    return PixelAgent(name, architecture, renamed)
+    return PixelAgent(name, architecture, renamed, {"head": kind.head})

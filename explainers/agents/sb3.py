@@ -1,90 +1,62 @@
-"""Read a Stable-Baselines3 agent without unpickling anything.
+"""Turn the weights of a Stable-Baselines3 or sb3-contrib policy into a network of ours."""
 
-A zip's `data` is JSON in which each Python object is a pickle beside a readable summary. Only the
-summaries are read, so files from older versions of SB3, Gym and Python open too. The weights are
-loaded with torch's `weights_only`, which runs no code.
-"""
-
-import io
-import json
 import re
-import zipfile
 from collections.abc import Mapping
-from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
-from explainers.agents.interface import Agent
+import numpy as np
+
 from explainers.agents.network import Head, Layer, NetworkAgent
-from explainers.agents.spaces import Space, space_of
+from explainers.agents.spaces import AS_CODE, Space
 from explainers.core.errors import ExplainerError
 
-if TYPE_CHECKING:
-    from explainers.agents.convolutional import PixelAgent
+STOCK_MODULES = ("stable_baselines3.", "sb3_contrib.")
+NOT_FEED_FORWARD = {
+    "sb3_contrib.common.recurrent.": "is recurrent, so its action depends on earlier observations",
+    "sb3_contrib.common.maskable.": "is maskable, so its action depends on the environment's masks",
+}
 
-MAX_MEMBER_BYTES = 500_000_000
-NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?")
-AS_A_FUNCTION = "Load it yourself, and pass it to the library as a function."
 
-# For each kind of policy: the weight that tells it, its layers in order, its head and activation.
-POLICIES: list[tuple[str, tuple[str, ...], Head, str]] = [
-    ("q_net.q_net.0.weight", ("q_net.q_net",), "values", "ReLU"),  # DQN
-    ("actor.latent_pi.0.weight", ("actor.latent_pi", "actor.mu"), "squashed", "ReLU"),  # SAC
-    ("actor_target.mu.0.weight", ("actor.mu",), "squashed", "ReLU"),  # TD3, DDPG
-    (  # PPO, A2C. Before SB3 1.8, actor and critic could share their first layers.
-        "action_net.weight",
+class PolicyKind(NamedTuple):
+    telltale: str
+    """A pattern for a weight that no earlier kind has."""
+    modules: tuple[str, ...]
+    """Those with the layers that lead from the features to the action."""
+    head: Head
+    activation: str
+    is_off_policy: bool
+
+
+POLICY_KINDS = [
+    PolicyKind(r"q_net\.", ("q_net.q_net",), "values", "ReLU", True),  # DQN
+    PolicyKind(r"quantile_net\.", ("quantile_net.quantile_net",), "values", "ReLU", True),  # QR-DQN
+    # SAC, TQC, CrossQ, TD3 and DDPG.
+    PolicyKind(r"actor\.mu\.", ("actor.latent_pi", "actor.mu"), "squashed", "ReLU", True),
+    PolicyKind(r"action_net\.0\.", ("action_net",), "squashed", "ReLU", False),  # ARS
+    PolicyKind(  # PPO, A2C and TRPO. Before SB3 1.8, actor and critic could share layers.
+        r"action_net\.",
         ("mlp_extractor.shared_net", "mlp_extractor.policy_net", "action_net"),
         "policy",
         "Tanh",
+        False,
     ),
 ]
 
 
-def read_sb3_zip(path: Path) -> "NetworkAgent | PixelAgent":
-    try:
-        with zipfile.ZipFile(path) as archive:
-            data = json.loads(_member(archive, "data"))
-            weights = _load_weights(_member(archive, "policy.pth"))
-        observations, actions = (
-            _space(data["observation_space"]),
-            _space(data["action_space"], True),
-        )
-        options = dict(data.get("policy_kwargs") or {})
-    except ExplainerError:
-        raise
-    except Exception as error:  # zipfile, json and torch each fail in their own ways.
-        reason = str(error).strip().partition("\n")[0][:200]
-        raise ExplainerError(
-            f"{path} is damaged, or is not a Stable-Baselines3 agent "
-            f"({type(error).__name__}: {reason})."
-        ) from error
-    if len(observations.shape) == 3 and actions.kind == "discrete":
-        from explainers.agents.pixel_storage import from_cnn_policy
-
-        return from_cnn_policy(path.stem, weights, observations.shape, options)
-    return agent_from_weights(path.stem, weights, observations, actions, options)
+def kind_of(name: str, weights: Mapping[str, Any]) -> PolicyKind:
+    for kind in POLICY_KINDS:
+        if any(re.match(kind.telltale, key) for key in weights):
+            return kind
+    raise ExplainerError(f"The policy of {name} is of no algorithm that can be read. {AS_CODE}")
 
 
-def from_model(model: Any) -> Agent:
-    """A model in memory. One that is not a plain network is asked through its own `predict`."""
-    normalizer = model.get_vec_normalize_env()
-    if normalizer is None:
-        with suppress(ExplainerError):
-            spaces = (
-                space_of(model.observation_space),
-                space_of(model.action_space, with_bounds=True),
+def check_feed_forward(name: str, policy_module: str) -> None:
+    for start, fault in NOT_FEED_FORWARD.items():
+        if policy_module.startswith(start):
+            raise ExplainerError(
+                f"The policy of {name} {fault}. An agent must decide from one observation. Write "
+                "a function that does, in a module of yours, and give it as package.module:name."
             )
-            weights, name = model.policy.state_dict(), type(model).__name__
-            return agent_from_weights(name, weights, *spaces, model.policy_kwargs)
-
-    def predict(observation: Any) -> Any:
-        seen = normalizer.normalize_obs(observation) if normalizer else observation
-        try:
-            return model.predict(seen, deterministic=True)[0]
-        except ValueError as error:
-            raise ExplainerError(f"The model does not fit this environment: {error}") from error
-
-    return predict
 
 
 def agent_from_weights(
@@ -92,76 +64,60 @@ def agent_from_weights(
     weights: Mapping[str, Any],
     observations: Space,
     actions: Space,
-    policy_kwargs: Mapping[str, Any],
+    options: Mapping[str, Any],
+    white: float = 1.0,
 ) -> NetworkAgent:
-    """`weights` is a policy's `state_dict`."""
-    policy = next((policy for policy in POLICIES if policy[0] in weights), None)
-    is_plain = not any("features_extractor" in key or "lstm" in key for key in weights)
-    extractor = str(policy_kwargs.get("features_extractor_class", "FlattenExtractor"))
-    if (
-        policy is None
-        or not is_plain
-        or "FlattenExtractor" not in extractor
-        or len(observations.shape) > 2
-    ):
-        raise ExplainerError(
-            f"{name} is not a plain MlpPolicy of DQN, PPO, A2C, SAC, TD3 or DDPG. {AS_A_FUNCTION}"
-        )
-    _, modules, head, activation = policy
-    if "activation_fn" in policy_kwargs:
-        activation = re.findall(r"\w+", str(policy_kwargs["activation_fn"]))[-1]
-    if str(policy_kwargs.get("squash_output")) == "True":
-        head = "squashed"
-    layers = [layer for module in modules for layer in _layers(weights, module)]
-    clips_mean = "actor.log_std" in weights  # Only SAC with state-dependent exploration has it.
-    limit = float(policy_kwargs.get("clip_mean", 2.0)) if clips_mean else None
+    """From an MlpPolicy's `state_dict` and `policy_kwargs`. Its input is divided by `white`."""
+    kind = kind_of(name, weights)
+    check_extractor(name, options, "FlattenExtractor")
+    if any("features_extractor" in key for key in weights):
+        raise ExplainerError(f"The policy of {name} is not a plain MlpPolicy. {AS_CODE}")
+    head = kind.head
+    if "squash_output" in options and actions.kind == "box":
+        head = "squashed" if options["squash_output"] else "policy"
+    (weight, bias), *rest = dense_layers(kind, weights, actions.width, options)
+    clips_mean = "actor.log_std" in weights  # Only with state-dependent exploration.
+    limit = float(options.get("clip_mean", 2.0)) if clips_mean else None
+    layers, activation = [(weight / white, bias), *rest], activation_of(kind, options)
     return NetworkAgent(name, observations, actions, layers, activation, head, limit)
 
 
-def layer_names(weights: Mapping[str, Any], module: str) -> list[str]:
-    """Those of a module that have weights, in order."""
-    found = (re.fullmatch(rf"({re.escape(module)}(?:\.(\d+))?)\.weight", key) for key in weights)
-    return [name for _, name in sorted((int(match[2] or 0), match[1]) for match in found if match)]
+def check_extractor(name: str, options: Mapping[str, Any], wanted: str) -> None:
+    stock = f"<class 'stable_baselines3.common.torch_layers.{wanted}'>"
+    if (own := str(options.get("features_extractor_class", stock))) != stock:
+        raise ExplainerError(f"{name} has its own feature extractor, {own}. {AS_CODE}")
 
 
-def _layers(weights: Mapping[str, Any], module: str) -> list[Layer]:
-    return [
-        (weights[f"{name}.weight"].cpu().numpy(), weights[f"{name}.bias"].cpu().numpy())
-        for name in layer_names(weights, module)
-    ]
+def activation_of(kind: PolicyKind, options: Mapping[str, Any]) -> str:
+    """The bare name of one of torch's own; of any other, all that is known."""
+    given = str(options.get("activation_fn", kind.activation))
+    return re.sub(r"^<class 'torch\.nn\.modules\.activation\.(\w+)'>$", r"\1", given)
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    if archive.getinfo(name).file_size > MAX_MEMBER_BYTES:
-        raise ExplainerError(f"The agent's {name} is over {MAX_MEMBER_BYTES // 10**6} MB.")
-    return archive.read(name)
+def dense_layers(
+    kind: PolicyKind, weights: Mapping[str, Any], outputs: int, options: Mapping[str, Any]
+) -> list[Layer]:
+    """CrossQ's normalising layers and QR-DQN's mean of quantiles are linear, so they merge in."""
+    layers: list[Layer] = []
+    scale, shift = None, None
+    for own in (layer for module in kind.modules for layer in layers_in(weights, module)):
+        if "ra_var" in own:
+            scale = own["scale"] / np.sqrt(own["ra_var"] + options.get("batch_norm_eps", 0.001))
+            shift = own["bias"] - own["ra_mean"] * scale
+            continue
+        weight, bias = own["weight"], own.get("bias", np.zeros(len(own["weight"]), np.float32))
+        layers.append((weight, bias) if scale is None else (weight * scale, bias + weight @ shift))
+        scale = None
+    if kind.head == "values" and len(layers[-1][1]) != outputs:
+        weight, bias = (part.reshape(-1, outputs, *part.shape[1:]).mean(0) for part in layers[-1])
+        layers[-1] = weight, bias
+    return layers
 
 
-def _load_weights(content: bytes) -> dict[str, Any]:
-    import torch
-
-    return dict(torch.load(io.BytesIO(content), map_location="cpu", weights_only=True))
-
-
-def _space(summary: dict[str, Any], with_bounds: bool = False) -> Space:
-    def numbers(*names: str) -> list[float]:
-        value = next(summary[name] for name in names if name in summary)
-        return [float(number) for number in NUMBER.findall(re.sub(r"np\.\w+", "", str(value)))]
-
-    def whole(*names: str) -> tuple[int, ...]:
-        return tuple(map(int, numbers(*names)))
-
-    match re.findall(r"\w+", summary[":type:"])[-1]:
-        case "Discrete":
-            return Space(kind="discrete", counts=whole("n"))
-        case "MultiDiscrete":
-            return Space(kind="multi_discrete", counts=whole("nvec"))
-        case "MultiBinary":
-            return Space(kind="multi_binary", shape=whole("_shape", "shape"))
-        case "Box" if with_bounds:
-            low, high = tuple(numbers("low")), tuple(numbers("high"))
-            return Space(kind="box", shape=whole("_shape", "shape"), low=low, high=high)
-        case "Box":
-            return Space(kind="box", shape=whole("_shape", "shape"))
-        case other:
-            raise ExplainerError(f"The agent works with a {other} space. {AS_A_FUNCTION}")
+def layers_in(weights: Mapping[str, Any], module: str) -> list[dict[str, Any]]:
+    """The arrays of each of a module's layers, by name, in the order of the layers."""
+    found: dict[int, dict[str, Any]] = {}
+    for key, tensor in weights.items():
+        if match := re.fullmatch(rf"{re.escape(module)}(?:\.(\d+))?\.(\w+)", key):
+            found.setdefault(int(match[1] or 0), {})[match[2]] = tensor.cpu().numpy()
+    return [found[number] for number in sorted(found)]

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from explainers.core.errors import ExplainerError
 
+AS_CODE = "Load it in a Python module of yours, and give it as package.module:name."
+
 
 class Space(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -52,7 +54,24 @@ def space_of(space: Any, *, with_bounds: bool = False) -> Space:
             return Space(kind="box", shape=space.shape, low=low, high=high)
         case spaces.Box():
             return Space(kind="box", shape=space.shape)
-    raise ExplainerError(
-        f"Stored agents cannot work with the space {space}. Pass your agent to the library as a "
-        "function instead."
-    )
+    raise ExplainerError(f"A stored network cannot work with the space {space}. {AS_CODE}")
+
+
+def is_image(space: Any) -> bool:
+    """Whether Stable-Baselines3 takes a Gymnasium space for one, and so scales and turns it."""
+    is_bytes = len(space.shape or ()) == 3 and space.dtype == np.uint8
+    return is_bytes and bool((space.low == 0).all() and (space.high == 255).all())
+
+
+def is_channels_last(own: tuple[int, ...], space: Any) -> bool:
+    """Whether the space has images of the shape `own`, once their channels are put first."""
+    return is_image(space) and space.shape != own == (space.shape[2], *space.shape[:2])
+
+
+def check_same(what: str, own: Space, given: Space, agent_name: str, task_name: str) -> None:
+    if not own.matches(given):
+        raise ExplainerError(
+            f"The {what} of the agent {agent_name} are {own}, but those of {task_name} are "
+            f"{given}. Give the task and the --env-config that the agent was trained with. If it "
+            "was trained on a frame stack, give its RL Zoo run folder or its live model."
+        )

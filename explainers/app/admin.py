@@ -13,9 +13,10 @@ from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 from markdown_it import MarkdownIt
 
+from explainers.app.agent_upload_form import AgentUploadForm
 from explainers.app.agent_uploads import UPLOAD
 from explainers.app.catalogue import UsableAgent, shipped_agents, usable_agents, usable_generators
-from explainers.app.forms import AgentUploadForm, RecipeForm
+from explainers.app.forms import RecipeForm
 from explainers.app.models import Agent, Generator, Run, Work
 from explainers.app.options import Options
 from explainers.app.recipes import Recipe, recipes_for

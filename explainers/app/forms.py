@@ -9,17 +9,11 @@ from pydantic import ValidationError
 
 from explainers.app.catalogue import has_shipped_generator, usable_agents, usable_generators
 from explainers.app.models import Run
-from explainers.app.option_fields import ReadField, env_config_field, field_for, read_task
+from explainers.app.option_fields import field_for, title_field
 from explainers.app.options import Option, Options
 from explainers.app.recipes import Recipe
 from explainers.app.uploaded_inputs import Uploads, store_inputs, stored_paths
 from explainers.core.errors import ExplainerError, SettingError
-from studyplatform.stimuli.limits import MAX_FILE_BYTES
-
-
-def _title_field(**details: Any) -> forms.CharField:
-    box = forms.TextInput({"class": "vTextField"})
-    return forms.CharField(label="Name", max_length=100, widget=box, **details)
 
 
 class RecipeForm(forms.Form):
@@ -31,7 +25,7 @@ class RecipeForm(forms.Form):
         self.recipe, self._generators = recipe, usable_generators(user, recipe.name)
         self._agents = {k: v for k, v in usable_agents(user).items() if recipe.fits(v.abilities)}
         self._offered = {name: one for name, one in recipe.options.items() if one.in_admin}
-        self.fields["title"] = _title_field(required=recipe.model is not Run)
+        self.fields["title"] = title_field(required=recipe.model is not Run)
         self.fields |= {name: self._field(option) for name, option in self._offered.items()}
         self.initial = {
             name: self._offered[name].as_chosen(value)
@@ -114,27 +108,6 @@ class RecipeForm(forms.Form):
                 f"No {self.recipe.name} generator is shipped for this agent. "
                 "Train one under Generators, and then choose it here.",
             )
-
-
-class AgentUploadForm(forms.Form):
-    title = _title_field()
-    file = forms.FileField(
-        widget=forms.FileInput({"data-max-bytes": MAX_FILE_BYTES}),
-        help_text="A Stable-Baselines3 zip, or a zip of the folder that training wrote.",
-    )
-    task = ReadField(
-        read_task,
-        required=False,
-        help_text="For a Stable-Baselines3 zip: highway, farm, a pixel task or a Gymnasium id.",
-    )
-    env_config = env_config_field(
-        label="Environment settings",
-        required=False,
-        help_text="Those that it was trained with, as YAML or JSON, such as lanes_count: 4",
-    )
-
-    def first_fields(self) -> list[forms.BoundField]:
-        return list(self)
 
 
 def _in_words(problem: Any) -> str:

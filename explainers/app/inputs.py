@@ -44,9 +44,9 @@ class ExplainInputs(Inputs):
     """Those of every method. Its needs may add a failure and a second agent."""
 
     agent: AgentName
-    normalizer: Annotated[Path | None, described("the agent's VecNormalize statistics", False)] = (
-        None
-    )
+    normalizer: Annotated[
+        Path | None, described("the file of the agent's VecNormalize statistics, or none", False)
+    ] = None
     words: Annotated[Path | None, described("the stimuli's words, as YAML or JSON", "words")] = None
     font: Annotated[Path | None, described("a TrueType or OpenType font for them", "font")] = None
     # In admin a run always renders, and its number of processes is up to whoever runs the server.

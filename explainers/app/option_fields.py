@@ -83,6 +83,11 @@ def env_config_field(**details: Any) -> ReadField:
     return ReadField(_env_config, **{"required": False, "widget": _text_area(), **usual, **details})
 
 
+def title_field(**details: Any) -> forms.CharField:
+    box = forms.TextInput({"class": "vTextField"})
+    return forms.CharField(label="Name", max_length=100, widget=box, **details)
+
+
 def read_task(text: str) -> str:
     check_task_name(text)
     return text.lower() if text.lower() in TASKS | PIXEL_TASKS else text

@@ -7,15 +7,13 @@ from typing import Any
 from django.core.files import File
 from django.db import transaction
 
-from explainers.app.agent_uploads import UPLOAD, check_upload
+from explainers.app.agent_uploads import UPLOAD, UPLOADED_NORMALIZER, check_upload
 from explainers.app.models import Agent, Work
 from explainers.app.options import Options
 from explainers.app.recipes import Recipe
 from explainers.app.uploaded_inputs import Uploads, copy_upload, store_inputs
-from explainers.core.errors import SettingError
 from studyplatform.jobs.queueing import start_job
 from studyplatform.refusal import Refusal
-from studyplatform.stimuli.limits import MAX_FILE_BYTES, MB
 
 
 def start_recipe(recipe: Recipe, title: str, options: Options, files: Uploads, owner: Any) -> Work:
@@ -28,16 +26,17 @@ def start_recipe(recipe: Recipe, title: str, options: Options, files: Uploads, o
 
 
 def start_agent_upload(
-    file: "File[Any]", title: str, task: str | None, env_config: Options | None, owner: Any
+    file: "File[Any]", normalizer: "File[Any] | None", title: str, owner: Any, **settings: Any
 ) -> Work:
-    if file.size > MAX_FILE_BYTES:
-        raise SettingError("file", f"{file.name} is over the limit of {MAX_FILE_BYTES // MB} MB.")
-    given = {UPLOAD: file.name, "task": task, "env_config": env_config}
-    options = {name: value for name, value in given.items() if value}
+    """The arguments are the fields of an `AgentUploadForm` that has accepted them."""
+    files = {UPLOAD: file} | ({UPLOADED_NORMALIZER: normalizer} if normalizer else {})
+    options = {name: own.name for name, own in files.items()}
+    options |= {name: value for name, value in settings.items() if value}
     agent = Agent(title=title, recipe=UPLOAD, options=options, owner=owner)
 
     def store() -> None:
-        copy_upload(file, agent.inputs / UPLOAD)
+        for name, own in files.items():
+            copy_upload(own, agent.inputs / name)
         check_upload(agent)
 
     return _start(agent, "cpu", store)

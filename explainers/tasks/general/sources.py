@@ -18,7 +18,7 @@ class Source:
         self.config, self.kwargs = env_config, dict(env_config)
         if isinstance(source, str):
             self.env_id = source
-            if _is_a_road(source):
+            if is_road_id(source):
                 self.kwargs = {"config": env_config}
             return
         if env_config:
@@ -59,7 +59,7 @@ class Source:
         return env
 
 
-def _is_a_road(env_id: str) -> bool:
+def is_road_id(env_id: str) -> bool:
     spec = _registered(env_id)
     return spec is not None and str(spec.entry_point).startswith("highway_env.")
 
