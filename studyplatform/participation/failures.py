@@ -1,4 +1,4 @@
-"""What people see when a form lacks its cookie, the database is away or the disk is full."""
+"""What people see when a form lacks its cookie, or the database, the disk or a plug-in fails."""
 
 import errno
 import logging
@@ -12,7 +12,7 @@ from django.views.csrf import csrf_failure as django_csrf_failure
 
 from studyplatform.participation.presenting import notice
 from studyplatform.studies.layout import Layout
-from studyplatform.studies.models import Version
+from studyplatform.studies.models import UnreadableVersion, Version
 from studyplatform.studies.words import Words
 
 RETRY_S = 5
@@ -39,7 +39,8 @@ class Outages(MiddlewareMixin):
         if _is_participants(request):
             response = _waiting_page(request)
         else:
-            response = HttpResponse(FOR_RESEARCHERS, "text/plain", status=503)
+            text = f"{error}\n" if isinstance(error, UnreadableVersion) else FOR_RESEARCHERS
+            response = HttpResponse(text, "text/plain; charset=utf-8", status=503)
         response["Retry-After"] = RETRY_S
         response._has_been_logged = True  # type: ignore[attr-defined]  # Or its path would be.
         add_never_cache_headers(response)
@@ -49,7 +50,7 @@ class Outages(MiddlewareMixin):
 def _is_outage(error: Exception) -> bool:
     if isinstance(error, OSError):
         return error.errno in NO_ROOM
-    return isinstance(error, Error) and not isinstance(error, OUR_FAULTS)
+    return isinstance(error, Error | UnreadableVersion) and not isinstance(error, OUR_FAULTS)
 
 
 def _waiting_page(request: HttpRequest) -> HttpResponse:
@@ -76,4 +77,7 @@ def _layout_at(request: HttpRequest) -> Layout | None:
         else {"participants__token": names["token"]}
     )
     version = Version.objects.filter(**whose).defer("document").last()
-    return version.layout if version else None
+    try:
+        return version.layout if version else None
+    except UnreadableVersion:
+        return None

@@ -12,7 +12,7 @@ from studyplatform.studies.definition import (
     URL_PATTERN,
 )
 from studyplatform.studies.fields import KEY_PATTERN, KEY_RULE
-from studyplatform.studies.item_types import ITEM_TYPES
+from studyplatform.studies.item_types import ITEM_TYPES, why_unknown
 
 Location = tuple[str | int, ...]
 RULES = {
@@ -36,6 +36,21 @@ def complaints(error: ValidationError) -> Iterator[tuple[Location, str]]:
         yield tuple(steps), _plain(dict(problem))
 
 
+def place_in(document: Any, where: Location) -> str:
+    """Such as `phases > quiz > items > first_question > options`."""
+    names = []
+    for step in where:
+        is_there = (isinstance(step, int) and document is not None and step < len(document)) or (
+            isinstance(document, dict) and step in document
+        )
+        document = document[step] if is_there else None
+        is_keyed = isinstance(step, int) and isinstance(document, dict) and "key" in document
+        names.append(
+            document["key"] if is_keyed else str(step + 1 if isinstance(step, int) else step)
+        )
+    return " > ".join(names)
+
+
 def _plain(problem: dict[str, Any]) -> str:
     if problem["loc"] == ("format_version",):
         return "this release reads studies with format_version: 1"
@@ -44,7 +59,9 @@ def _plain(problem: dict[str, Any]) -> str:
             return "there is no such setting here"
         case "missing", _:
             return "this is required"
-        case "union_tag_invalid" | "union_tag_not_found", _:
+        case "union_tag_invalid", {"tag": name}:
+            return why_unknown(name)
+        case "union_tag_not_found", _:
             return f"the type must be one of {', '.join(ITEM_TYPES)}"
         case "string_pattern_mismatch", {"pattern": pattern}:
             rule = RULES.get(pattern, "It has a character that is not allowed.")

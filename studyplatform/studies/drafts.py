@@ -11,7 +11,7 @@ from studyplatform.accounts.teams import visible
 from studyplatform.refusal import Refusal
 from studyplatform.stimuli.models import StimulusSet
 from studyplatform.studies.checks import repeated_keys
-from studyplatform.studies.complaints import Location, complaints
+from studyplatform.studies.complaints import complaints, place_in
 from studyplatform.studies.definition import (
     ConditionDefinition,
     PhaseDefinition,
@@ -132,14 +132,14 @@ def _parse(document: dict[str, Any]) -> StudyDefinition:
     try:
         return StudyDefinition.model_validate(document)
     except ValidationError as error:
-        found = [f"{_place(document, where)}: {what}." for where, what in complaints(error)]
+        found = [f"{place_in(document, where)}: {what}." for where, what in complaints(error)]
         raise Refusal("\n".join(found)) from error
 
 
 def _or_stand_in(item: dict[str, Any]) -> dict[str, Any]:
     try:
         ITEM_TYPES[item["type"]].model_validate(item)
-    except ValidationError:
+    except (KeyError, ValidationError):
         return {"key": item["key"], "type": "text", "text": UNFINISHED}
     return item
 
@@ -169,18 +169,3 @@ def _pick(row: object, *names: str) -> dict[str, Any]:
     values = {name: getattr(row, name) for name in names}
     # Browsers post CR LF. Saving a page unchanged must not look like an edit.
     return {k: v.replace("\r\n", "\n") if isinstance(v, str) else v for k, v in values.items()}
-
-
-def _place(document: Any, where: Location) -> str:
-    """Such as `phases > quiz > items > first_question > options`."""
-    names = []
-    for step in where:
-        is_there = (isinstance(step, int) and document is not None and step < len(document)) or (
-            isinstance(document, dict) and step in document
-        )
-        document = document[step] if is_there else None
-        is_keyed = isinstance(step, int) and isinstance(document, dict) and "key" in document
-        names.append(
-            document["key"] if is_keyed else str(step + 1 if isinstance(step, int) else step)
-        )
-    return " > ".join(names)

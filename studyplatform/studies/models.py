@@ -7,6 +7,7 @@ A draft may be wrong for a while, as when two rows trade keys; publishing is wha
 from functools import lru_cache
 from typing import Any, get_args
 
+import pydantic
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
@@ -19,6 +20,7 @@ from studyplatform.accounts.teams import Owned, team_of
 from studyplatform.refusal import Refusal
 from studyplatform.stimuli.models import StimulusSet
 from studyplatform.studies import definition
+from studyplatform.studies.complaints import complaints, place_in
 from studyplatform.studies.fields import KEY_PATTERN, KEY_RULE
 from studyplatform.studies.item_types import ITEM_TYPES
 from studyplatform.studies.layout import Layout
@@ -320,6 +322,10 @@ class Calibration(PlanRow):
         return self.key
 
 
+class UnreadableVersion(Refusal):
+    """A plug-in that a published version uses is gone, broken or changed."""
+
+
 class Version(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
@@ -354,5 +360,11 @@ class Version(models.Model):
 @lru_cache(maxsize=64)
 def _layout(pk: int, digest: str, stimulus_set_id: int | None) -> Layout:
     """Neither a version nor its stimuli ever change, so a process reads them once."""
-    document = Version.objects.get(pk=pk).document
-    return Layout(definition.StudyDefinition.model_validate(document), stimulus_set_id)
+    version = Version.objects.get(pk=pk)
+    try:
+        return Layout(definition.StudyDefinition.model_validate(version.document), stimulus_set_id)
+    except pydantic.ValidationError as error:
+        where, what = next(complaints(error))
+        which = f"{version} of the study {version.study.slug!r}"
+        place = place_in(version.document, where)
+        raise UnreadableVersion(f"{which} cannot be read. {place}: {what}.") from error

@@ -16,6 +16,7 @@ from studyplatform.participation.timeline import timeline
 from studyplatform.readonly import ReadOnly
 from studyplatform.studies.admin.pages import render_study_page
 from studyplatform.studies.admin.status import public_url
+from studyplatform.studies.models import UnreadableVersion
 
 
 @admin.register(Participant)
@@ -30,7 +31,11 @@ class ParticipantAdmin(ReadOnly, TeamAdmin):
 
     @admin.display(description="Status")
     def state(self, participant: Participant) -> str:
-        return participant.status_at(timezone.now()).replace("_", " ").capitalize()
+        try:
+            status = participant.status_at(timezone.now())
+        except UnreadableVersion:  # The list has other studies' participants too.
+            status = participant.status
+        return status.replace("_", " ").capitalize()
 
     def page(self, participant: Participant) -> str:
         return f"{participant.position}/{participant.pages}"

@@ -5,7 +5,7 @@ from typing import Any
 import pydantic
 from adminsortable2.admin import SortableAdminBase, SortableTabularInline
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -15,7 +15,7 @@ from studyplatform.stimuli.models import Scenario
 from studyplatform.studies.admin.settings_fields import Suggesting, roles_of, settings_fields
 from studyplatform.studies.complaints import complaints
 from studyplatform.studies.drafts import COMMON_FIELDS, PHASE_FIELDS
-from studyplatform.studies.item_types import ITEM_TYPES, BaseItem
+from studyplatform.studies.item_types import ITEM_TYPES, BaseItem, why_unknown
 from studyplatform.studies.models import Item, Phase, Study
 
 EMPTY: tuple[Any, ...] = ("", None, [])
@@ -129,6 +129,14 @@ class ItemForm(forms.ModelForm[Item]):
 class ItemAdmin(PartAdmin):
     readonly_fields = ["phase", "type"]
     list_display = ["key", "phase", "type"]
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
+        """An item whose plug-in is gone has no form. Its phase's page can still delete it."""
+        item = self.get_object(request, object_id)
+        if item and item.type not in ITEM_TYPES:
+            messages.error(request, f"Item {item.key} cannot be edited: {why_unknown(item.type)}.")
+            return redirect("admin:studies_phase_change", item.phase_id)
+        return super().change_view(request, object_id, *args, **kwargs)
 
     def get_fields(self, request: HttpRequest, obj: Item | None = None) -> list[Any]:
         own = settings_fields(ITEM_TYPES[obj.type] if obj else BaseItem)

@@ -15,6 +15,7 @@ from studyplatform.studies.admin.status import status_of
 from studyplatform.studies.definition import StudyDefinition
 from studyplatform.studies.drafts import rough_draft
 from studyplatform.studies.fields import PLACEHOLDER
+from studyplatform.studies.item_types import plugin_problems
 from studyplatform.studies.layout import Layout
 from studyplatform.studies.length import estimated_s
 from studyplatform.studies.models import Phase, Study, item_type_choices
@@ -47,6 +48,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     context |= {
         "questionnaires": QUESTIONNAIRES.items(),
         "makers": settings.STIMULUS_MAKERS.items(),
+        "plugin_problems": plugin_problems(),
     }
     context |= _grid(study)
     return render_study_page(request, study, "studies/overview.html", "overview", context)

@@ -85,7 +85,7 @@ def settings_fields(item_type: type[BaseItem]) -> dict[str, forms.Field]:
 def _field(name: str, info: FieldInfo) -> forms.Field:
     options: dict[str, Any] = {
         "required": info.is_required(),
-        "initial": None if info.is_required() else info.default,
+        "initial": None if info.is_required() else info.get_default(call_default_factory=True),
         "help_text": info.description or "",
     }
     kinds = [info.annotation, *get_args(info.annotation)]

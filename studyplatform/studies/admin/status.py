@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from studyplatform.refusal import Refusal
-from studyplatform.studies.models import Study
+from studyplatform.studies.models import Study, UnreadableVersion, Version
 from studyplatform.studies.publishing import checked_draft, digest_of
 from studyplatform.studies.recruiters import RECRUITERS
 
@@ -18,17 +18,23 @@ LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
 def status_of(request: HttpRequest, study: Study) -> dict[str, Any]:
     version = study.latest_version()
     status: dict[str, Any] = {"version": version}
-    if version:
-        recruitment = version.definition.recruitment
-        recruiter = RECRUITERS[recruitment.recruiter]
-        status["recruiter"] = recruiter
-        status["link"] = entry_url(request, study) + recruiter.link_query(recruitment.id_parameter)
-        status["is_local"] = urlsplit(status["link"]).hostname in LOCAL_HOSTS
+    try:
+        status |= _link_to(request, study, version) if version else {}
+    except UnreadableVersion as refusal:
+        status["unreadable"] = str(refusal)
     try:
         digest = digest_of(checked_draft(study).definition)
     except Refusal as refusal:
         return status | {"problems": str(refusal).splitlines()}
     return status | {"is_published": version is not None and version.digest == digest}
+
+
+def _link_to(request: HttpRequest, study: Study, version: Version) -> dict[str, Any]:
+    recruitment = version.definition.recruitment
+    recruiter = RECRUITERS[recruitment.recruiter]
+    link = entry_url(request, study) + recruiter.link_query(recruitment.id_parameter)
+    is_local = urlsplit(link).hostname in LOCAL_HOSTS
+    return {"recruiter": recruiter, "link": link, "is_local": is_local}
 
 
 def entry_url(request: HttpRequest, study: Study) -> str:
