@@ -73,7 +73,9 @@ class WrappedAgent(Agent):
             blank = self.normalizer.mean  # Frames are normalised first, and then padded with zeros.
         elif axis is None and is_image(space) and np.argmin(space.shape) == 0:
             axis = 0
-        return StackedTask(task, ObservationStack(self.stacking.frames, 0 if axis == 0 else -1, blank))
+        return StackedTask(
+            task, ObservationStack(self.stacking.frames, 0 if axis == 0 else -1, blank)
+        )
 
     def _normalized(self, observations: Any) -> Any:
         return self._whole(np.asarray(observations)) if self._whole else observations

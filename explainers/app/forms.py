@@ -71,7 +71,8 @@ class RecipeForm(forms.Form):
             with TemporaryDirectory() as scratch:  # A setting's validator may read its file.
                 store_inputs(Path(scratch), options, given, self.uploads())
                 paths = stored_paths(Path(scratch), options, given)
-                self.recipe.check(given | paths, given.get("task") or (agent and agent.task))
+                task = given.get("task") or (agent.task if agent else None)
+                self.recipe.check(given | paths, task)
             if "generator" in options and options["generator"].in_admin == "generator":
                 self._check_generator(given["agent"], given.get("generator"))
         except ExplainerError as error:

@@ -110,7 +110,7 @@ class Option:
             return PathType("new") not in self._parts
         kinds = (get_origin(part) or part for part in self._parts)
         return not any(
-            isinstance(kind, ImportString)
+            type(kind) is ImportString
             or (isinstance(kind, type) and issubclass(kind, NOT_FROM_A_BROWSER))  # type: ignore[arg-type]
             for kind in kinds
         )

@@ -72,7 +72,7 @@ class Units:
         todo = {name: unit for name, unit in work.items() if not (self._folder / name).exists()}
         if todo:
             with closing(self._results(todo)) as results:
-                saved = (save_result(self._folder / name, result) for name, result in results)
+                saved = self._save_each(results)
                 for _ in (progress or self._progress)(saved, description, len(todo)):
                     pass
         return (load_result(self._folder / name) for name in work)
@@ -84,6 +84,11 @@ class Units:
         waiting, is_alone = iter(items), self._pool_worth_s and not self._address
         while some := [*islice(waiting, 1 if is_alone else self._workers * UNITS_AHEAD_PER_WORKER)]:
             yield from self.map(description, function, some, silent)
+
+    def _save_each(self, results: Iterable[tuple[str, Any]]) -> Iterator[str]:
+        for name, result in results:
+            save_result(self._folder / name, result)
+            yield name
 
     def _name(self, description: str, item: Any) -> str:
         """An input that comes again may come with another function, so it gets another name."""

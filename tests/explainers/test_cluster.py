@@ -117,7 +117,7 @@ def test_no_scheduler_is_a_refusal_and_no_reason_to_work_here(run_units, monkeyp
         run_units(os.getpid, address=f"tcp://127.0.0.1:{free_port()}")
 
 
-def test_a_unit_that_kills_its_worker_ends_the_run_and_the_last_worker_carries_on(client, run_units):
+def test_a_unit_that_kills_its_worker_ends_the_run_and_the_last_worker_goes_on(client, run_units):
     """It comes last, since it leaves the cluster a worker short."""
     with pytest.raises(ExplainerError, match="lost some of the work"):
         run_units(partial(os._exit, 1))

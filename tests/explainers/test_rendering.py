@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 
 from explainers import ExplainerError, explain
-from explainers.core.method import Method
 from explainers.methods.acter import acter, explaining
 from explainers.methods.acter.failures import edited
 from explainers.methods.acter.search import explain_failure
@@ -180,7 +179,7 @@ def test_a_key_is_given_only_if_it_is_the_fix_that_the_clips_show(tmp_path):
 def test_a_crash_of_the_pixel_agent_is_explained_and_its_fix_holds_in_highway_env(tmp_path):
     import highway_env  # noqa: F401
 
-    seed = explain(None, "highway-pixels-dqn", episodes=EPISODES_TO_A_CRASH)[0].episode_seed
+    seed = 6
     [why] = explain(None, "highway-pixels-dqn", seed=seed, episodes=1, out=tmp_path)
     line = json.loads((tmp_path / "scenarios.jsonl").read_bytes())
     assert line["branches"]["counterfactual"] == list(why.counterfactuals[0].actions)

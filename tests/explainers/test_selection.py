@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 
 from explainers import AnswerKey
 from explainers.core.selection import Candidate, Groups, Pool
-from explainers.core.units import Units
 from explainers.methods.acter import acter, finding
 from explainers.methods.acter.failures import Failure, find_failure
-from explainers.running.runner import set_up
 from explainers.rendering.footage import film
+from explainers.running.runner import set_up
 
 
 @pytest.fixture(scope="module")

@@ -1,13 +1,11 @@
 """What every task must do, and the general route's ways of restoring an environment."""
 
 import itertools
-import pickle
 import random
 import threading
 from dataclasses import replace
 from functools import reduce
 
-import cloudpickle
 import gymnasium
 import numpy as np
 import pytest

@@ -23,8 +23,8 @@ from explainers.rendering.lettering import Lettering, read_lettering
 from explainers.rendering.replays import clip
 from explainers.tasks import make_task
 from explainers.tasks.failure_rules import NAMED
+from explainers.tasks.general.road_actions import ACTION_NAMES
 from explainers.tasks.general.vocabulary import KNOWN
-from explainers.tasks.highway.actions import ACTION_NAMES
 from explainers.tasks.pixels import atari
 
 FILES = Path(__file__).parent / "words"

@@ -16,8 +16,8 @@ from explainers.app.forms import RecipeForm
 from explainers.app.guards import check_env_config
 from explainers.app.methods import METHODS
 from explainers.app.models import Agent, Generator, Run
-from explainers.core.errors import SettingError
 from explainers.app.recipes import recipes_for
+from explainers.core.errors import SettingError
 from studyplatform.jobs.models import Job
 from studyplatform.jobs.queueing import cancel_job, retry_job
 from tests.studyplatform.footage import zip_of

@@ -31,7 +31,8 @@ class Selector:
     ) -> None:
         """`buttons` are those of each episode, by its seed."""
         self._task, self._agent, self._tried, self._states = task, agent, tried, tried.states
-        env, seeds, steps = task.make_env(), tried.states.episode_seeds.tolist(), tried.states.steps
+        env = task.make_env()
+        seeds, steps = tried.states.episode_seeds.tolist(), tried.states.steps.tolist()
         self._idle = cache(
             lambda row: without_effect(task, env, seeds[row], buttons[seeds[row]][: steps[row]])
         )

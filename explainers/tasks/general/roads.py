@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from explainers.tasks.highway.drivers import draw_drivers
+from explainers.tasks.general.road_drivers import draw_drivers
 
 
 def is_road(env: Any) -> bool:

@@ -1,6 +1,6 @@
 """Trial episodes, which show how an environment can be restored, if at all."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import joblib
 
@@ -11,9 +11,6 @@ from explainers.tasks.general.snapshots import Copies, Replays
 from explainers.tasks.general.stepping import are_alike, reset, step
 from explainers.tasks.protocol import Moment
 
-if TYPE_CHECKING:
-    from explainers.tasks.general.task import GeneralTask
-
 CHECKED_STEPS = 12
 CHECKED_EPISODES = 2
 
@@ -21,7 +18,8 @@ CHECKED_EPISODES = 2
 class Trials:
     """Episodes of random actions, played straight through."""
 
-    def __init__(self, task: "GeneralTask", env: Any) -> None:
+    def __init__(self, task: Any, env: Any) -> None:
+        """`task` is the `GeneralTask` that is being made."""
         self._task, before = task, randomness.shared_state()
         self._episodes = [self._play(env, seed) for seed in range(CHECKED_EPISODES)]
         self.use_shared_generators = randomness.shared_state() != before

@@ -7,8 +7,8 @@ from gymnasium import spaces
 
 from explainers.core.errors import ExplainerError
 from explainers.tasks.actions import ActionName, ActionSpace, Amounts, Choices, Switches
+from explainers.tasks.general.road_actions import ACTION_NAMES, highway_actions
 from explainers.tasks.general.roads import is_road
-from explainers.tasks.highway.actions import ACTION_NAMES, highway_actions
 
 
 @dataclass(frozen=True)

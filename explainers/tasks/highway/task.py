@@ -7,9 +7,9 @@ import numpy as np
 
 from explainers.tasks.actions import Action, Actions, ActionSpace
 from explainers.tasks.failure_rules import FailureSpec, read_rule
-from explainers.tasks.highway.actions import highway_actions
+from explainers.tasks.general.road_actions import highway_actions
+from explainers.tasks.general.road_drivers import draw_drivers
 from explainers.tasks.highway.config import ENV_ID, NotCovered, read_settings
-from explainers.tasks.highway.drivers import draw_drivers
 from explainers.tasks.highway.dynamics import CAR, Traffic
 from explainers.tasks.highway.env import CompiledHighwayEnv
 from explainers.tasks.highway.simulator import Simulator

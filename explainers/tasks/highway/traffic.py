@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from explainers.tasks.general.road_drivers import IDM_EXPONENT_RANGE
 from explainers.tasks.highway.config import HighwaySettings
-from explainers.tasks.highway.drivers import IDM_EXPONENT_RANGE
 from explainers.tasks.highway.dynamics import (
     CAR,
     LANE_CHANGE_PERIOD_S,

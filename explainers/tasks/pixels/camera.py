@@ -13,7 +13,6 @@ from pydantic import BaseModel, ConfigDict, Field
 from explainers.core.errors import ExplainerError
 from explainers.core.settings import checked
 from explainers.tasks.highway.dynamics import CAR_LENGTH_M, CAR_WIDTH_M
-from explainers.tasks.pixels.task import Frames, Poses
 
 HEADINGS = 1440  # A quarter of a degree apart.
 UNTURNED_RAD = math.radians(2)  # highway-env draws a car that is turned less than this as straight.
@@ -47,23 +46,25 @@ class Camera(BaseModel):
     def gray(self, colour: Any) -> Any:
         return np.dot(colour, self.weights).clip(0, 255).astype(np.uint8)
 
-    def pixels(self, poses: Poses) -> NDArray[np.float64]:
+    def pixels(self, poses: NDArray[np.float64]) -> NDArray[np.float64]:
         """(..., cars, 3) to (..., cars, 2): the column and row of each car's centre, unrounded."""
         return (poses[..., :2] - poses[..., :1, :2] + self.reach_m) * self.scaling
 
-    def corners(self, poses: Poses) -> NDArray[np.int64]:
+    def corners(self, poses: NDArray[np.float64]) -> NDArray[np.int64]:
         """(..., cars, 3) to (..., 2): the row and column of the picture's corner in the world."""
         return np.ceil((poses[..., 0, :2] - self.reach_m) * self.scaling).astype(np.int64)[
             ..., ::-1
         ]
 
-    def ego_pixels(self, poses: Poses) -> NDArray[np.bool_]:
+    def ego_pixels(self, poses: NDArray[np.float64]) -> NDArray[np.bool_]:
         """(..., cars, 3) to (..., height, width): what the ego car covers."""
         alone = np.ascontiguousarray(poses[..., :1, :]).reshape(-1, 1, 3)
         drawn = self.paint_cars(np.zeros((len(alone), *self.size), dtype=np.uint8), alone)
         return drawn.reshape(*poses.shape[:-2], *self.size) > 0
 
-    def paint_cars(self, frames: Frames, poses: Poses, wrecked: Any = None) -> Frames:
+    def paint_cars(
+        self, frames: NDArray[np.uint8], poses: NDArray[np.float64], wrecked: Any = None
+    ) -> NDArray[np.uint8]:
         """Onto `frames` (frames, height, width), in place. `wrecked` has a flag for each car."""
         wrecked = np.zeros(poses.shape[1], dtype=np.int64) if wrecked is None else wrecked
         _paint(frames, poses, wrecked, sprites(self), self.scaling, *self.reach_m)

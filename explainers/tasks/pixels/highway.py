@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from explainers.tasks.highway.actions import ACTION_NAMES
+from explainers.tasks.general.road_actions import ACTION_NAMES
 from explainers.tasks.highway.config import HighwaySettings, read_settings
 from explainers.tasks.highway.dynamics import LANE_WIDTH_M
 from explainers.tasks.highway.env import CompiledHighwayEnv

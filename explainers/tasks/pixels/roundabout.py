@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explainers.core.errors import ExplainerError
-from explainers.tasks.highway.actions import ACTION_NAMES
+from explainers.tasks.general.road_actions import ACTION_NAMES
 from explainers.tasks.pixels.camera import ASPHALT, PAINT, Camera, read_camera
 from explainers.tasks.pixels.stack import RoadFrames
 from explainers.tasks.pixels.task import Frames, PixelTask, Poses

@@ -70,7 +70,9 @@ def test_a_flat_map_has_no_saliency():
     assert eigen_cam(torch.ones(2, 3, 4, 4)).abs().max() == 0
 
 
-def test_a_states_wanted_action_is_another_and_does_not_depend_on_the_run(shipped, sample, wanted):
+def test_a_states_wanted_action_is_another_and_does_not_depend_on_the_run(
+    shipped, sample, wanted, tmp_path
+):
     assert (wanted != sample.states.actions).all()
     assert len(set(wanted)) == 5
     fewer = sample_states(*shipped, 6, 500, Units(tmp_path, 1)).states

@@ -16,8 +16,8 @@ from explainers.methods.safe_rl.scenes.edits import (
     touches,
 )
 from explainers.methods.safe_rl.scenes.search import SceneSearch
-from explainers.tasks.pixels.layouts import layout_of
 from explainers.methods.safe_rl.settings import SceneSettings
+from explainers.tasks.pixels.layouts import layout_of
 
 
 def track(x, y, speed):
@@ -107,9 +107,10 @@ def test_roundabout_tracks_keep_to_a_lane_at_a_steady_speed(short_task):
 
 
 def test_steering_off_the_road_has_no_effect(shipped, sample):
-    (task, agent), states = shipped, sample.states
+    task, states = shipped[0], sample.states
     lanes = (states.poses[:, -1, 0, 1] / 4).round()
     for lane, steering in ((0, {0}), (1, set()), (2, {2})):
         row = np.flatnonzero(lanes == lane)[0]
-        place = int(states.episode_seeds[row]), states.steps[row]
-        assert set(without_effect(task, task.make_env(), agent, *place)) - {3, 4} == {1, *steering}
+        seed = int(states.episode_seeds[row])
+        before = sample.buttons[seed][: states.steps[row]]
+        assert set(without_effect(task, task.make_env(), seed, before)) - {3, 4} == {1, *steering}
