@@ -17,7 +17,7 @@ from explainers.app.catalogue import usable_agents
 from explainers.app.forms import RecipeForm
 from explainers.app.methods import METHODS
 from explainers.app.models import Agent, Run
-from explainers.app.options import Options
+from explainers.app.options import Option, Options
 from explainers.app.recipes import recipes_for
 from explainers.app.starting import start_recipe
 from explainers.core.registry import broken_methods
@@ -37,11 +37,18 @@ class AgentSerializer(serializers.Serializer[Any]):
 class OptionSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     help = serializers.CharField()
-    shape = serializers.CharField(help_text="switch, choice, file, text or structure.")
+    shape = serializers.SerializerMethodField(help_text="switch, choice, file, text or structure.")
     is_list = serializers.BooleanField()
     is_required = serializers.BooleanField()
-    choices = serializers.ListField(source="choices.values")
+    choices = serializers.SerializerMethodField()
     default = serializers.JSONField(allow_null=True)
+
+    def get_shape(self, option: Option) -> str:
+        """Two of the command's files are not uploaded, but given as settings and as a number."""
+        return {"config": "structure", "generator": "text"}.get(str(option.in_admin), option.shape)
+
+    def get_choices(self, option: Option) -> list[Any]:
+        return list(option.choices.values())
 
 
 class MethodSerializer(serializers.Serializer[Any]):

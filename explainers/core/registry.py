@@ -6,7 +6,14 @@ from functools import cache
 
 from explainers.core.errors import ExplainerError
 from explainers.core.method import Method
-from explainers.core.plugins import METHOD_GROUP, broken_plugin, load_plugin, name_clashes, plugins
+from explainers.core.plugins import (
+    METHOD_GROUP,
+    TASK_GROUP,
+    broken_plugin,
+    load_plugin,
+    name_clashes,
+    plugins,
+)
 
 
 class Registry(Mapping[str, Method]):
@@ -43,8 +50,8 @@ def broken_methods() -> dict[str, str]:
 
 
 def plugin_problems() -> list[str]:
-    """A message for each method that is installed but left out."""
-    return [*broken_methods().values(), *name_clashes(METHOD_GROUP)]
+    """A message for each broken method, and for each method or task whose name is taken."""
+    return [*broken_methods().values(), *name_clashes(METHOD_GROUP), *name_clashes(TASK_GROUP)]
 
 
 @cache

@@ -18,9 +18,11 @@ from explainers.tasks.protocol import Task
 OTHER = "other"
 # The words that every replay uses. Their section is named after the first method to have had them.
 SHARED_KEYS = (
-    *(f"acter.{name}" for name in ("happened", "progress", "filmstrip_heading", "no_effect")),
+    *(f"acter.{name}" for name in ("happened", "would_have_happened", "progress", "no_effect")),
     *(f"acter_text.{name}" for name in ("title", "decision", "decision_with_note", "outcome")),
+    *("acter.filmstrip_heading", "acter_text.conclusion"),
 )
+FAILURE_KEYS = [f"acter.{name}" for name in ("failed", "avoided", "ended", "opening", "not_needed")]
 
 
 def rehearse(
@@ -42,8 +44,9 @@ def rehearse(
     space, words = task.actions, lettering.words
     some = space.all or space.around(space.coerce(_any_action(task)))
     labels = [*dict.fromkeys(map(space.label, some))]
-    noun = [failure_phrase(task.rule.noun)] if task.rule.name != NO_FAILURE.name else []
-    keys = check_words.keys_in_use(words, [*sections, task.camera], labels, *noun, *SHARED_KEYS)
+    can_fail = task.rule.name != NO_FAILURE.name
+    shared = [*SHARED_KEYS, *([failure_phrase(task.rule.noun), *FAILURE_KEYS] if can_fail else [])]
+    keys = check_words.keys_in_use(words, [*sections, task.camera], labels, *shared)
     check_words.check_against_task(lettering, keys, labels)
     [footage] = film(task, 0, (), [()], lettering)
     notes = [words("acter.no_effect"), *footage.rehearse()]
