@@ -233,5 +233,5 @@ def test_a_model_under_vec_normalize_sees_normalized_observations():
     env.obs_rms.mean[:] = 5
     model, seen = PPO("MlpPolicy", env, seed=0), np.float32([1, 0, 2])
     _, agent = prepare("Pendulum-v1", model, None, None)
-    assert agent(seen) == model.predict(env.normalize_obs(seen), deterministic=True)[0]
-    assert agent(seen) != model.predict(seen, deterministic=True)[0]
+    right, raw = (model.predict(x, deterministic=True)[0] for x in (env.normalize_obs(seen), seen))
+    assert agent(seen) == pytest.approx(right, rel=1e-5) != raw

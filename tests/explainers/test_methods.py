@@ -209,8 +209,8 @@ def test_the_library_chooses_a_studys_scenarios_and_a_test_keeps_its_answer_secr
     explain("CartPole-v1", lean, method=OPENINGS, training=2, testing=2, episodes=20, out=tmp_path)
     chosen = manifest_of(tmp_path).scenarios
     assert {one.id: set(one.media) for one in chosen} == {
-        "training-01": {"plain", "opening"},
-        "training-02": {"plain", "opening"},
+        "training-01": {"plain", "action", "opening"},
+        "training-02": {"plain", "action", "opening"},
         "testing-01": {"plain"},
         "testing-02": {"plain"},
     }
