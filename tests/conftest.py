@@ -24,13 +24,16 @@ if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # The workers already fill the cores.
 
 DATABASE_FIXTURES = {"db", "transactional_db", "django_db_setup", "example_data"}
+# These use a database, but are about something else. What they ask of it, other tests ask too.
+SQLITE_ALONE = re.compile(r"/(browser/(?!test_journey)|explainers/|packaging/)|_plugins|_example_")
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     """Mark what `python -m tests.postgres` runs again, and hand the longest files out first."""
     for item in filter(_touches_a_database, items):
-        item.add_marker("database")
+        if not SQLITE_ALONE.search(item.nodeid.partition("::")[0]):
+            item.add_marker("database")
     yield
     if "PYTEST_XDIST_WORKER" in os.environ:
         long_files = {item.path for item in items if "example_data" in item.fixturenames}

@@ -41,7 +41,7 @@ class OptionSerializer(serializers.Serializer[Any]):
     is_list = serializers.BooleanField()
     is_required = serializers.BooleanField()
     choices = serializers.SerializerMethodField()
-    default = serializers.JSONField(allow_null=True)
+    default = serializers.JSONField(help_text="Null if it has none.")
 
     def get_shape(self, option: Option) -> str:
         """Two of the command's files are not uploaded, but given as settings and as a number."""

@@ -4,6 +4,7 @@ import os
 import shutil
 
 CANDIDATES = (
+    "chromium-headless-shell",  # The same engine with no window around it, and a third less work.
     "chromium",
     "chromium-browser",
     "google-chrome",

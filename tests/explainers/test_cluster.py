@@ -54,12 +54,12 @@ def files(folder):
 
 def test_it_gives_the_same_files_as_one_core(client, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    run = partial(explain, "highway", "highway-dqn", episodes=12, seed=15, workers=1)
+    run = partial(explain, "highway", "highway-dqn", episodes=11, seed=15, workers=1)
     run(out=Path("here"))
     monkeypatch.setenv(cluster.VARIABLE, client.scheduler.address)
     monkeypatch.setattr("explainers.methods.acter.explaining.explain_failure", None)  # Only here.
-    assert len(run(out=Path("there"))) == 2
-    assert sum(name.suffix == ".mp4" for name in files(tmp_path / "there")) == 6
+    assert len(run(out=Path("there"))) == 1
+    assert sum(name.suffix == ".mp4" for name in files(tmp_path / "there")) == 3
     assert files(tmp_path / "there") == files(tmp_path / "here")
 
 

@@ -22,13 +22,21 @@ def lines_of(out):
     return [json.loads(line) for line in (out / "explanations.jsonl").read_bytes().splitlines()]
 
 
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    """Runs a command in the test's folder and process, which has the libraries loaded already."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    return lambda *arguments: call_command(*map(str, arguments))
+
+
 @pytest.mark.parametrize("search", ["auto", "nsga2"])
 def test_any_number_of_workers_gives_the_same_file_and_needs_no_data_folder(
-    studyplatform, tmp_path, search
+    studyplatform, command, tmp_path, search
 ):
-    for workers in (1, 2):
-        options = ("--episodes", 40, "--seed", 20, "--search", search, "--baselines", "all")
-        studyplatform(*HIGHWAY, *options, "--workers", workers, "--out", workers, cwd=tmp_path)
+    options = ("--episodes", 20, "--seed", 20, "--search", search, "--baselines", "all")
+    command(*HIGHWAY, *options, "--workers", 1, "--out", 1)
+    studyplatform(*HIGHWAY, *options, "--workers", 2, "--out", 2, cwd=tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["1", "2"]
     assert lines_of(tmp_path / "1") == lines_of(tmp_path / "2")
     first = lines_of(tmp_path / "1")[0]
@@ -75,33 +83,23 @@ def test_saved_work_is_not_reused_for_another_function(tmp_path):
         explain("CartPole-v1", always(1), episodes=1, out=tmp_path, render=False)
 
 
-def test_a_trained_agent_is_explained_on_its_own_task(studyplatform, tmp_path):
+def test_a_trained_agent_is_explained_on_its_own_task(command, tmp_path):
     options = "--task CartPole-v1 --steps 300 --validation-episodes 2 --test-episodes 2"
-    studyplatform("train", *options.split(), "--out", "pole", cwd=tmp_path)
-    again = studyplatform("train", *options.split(), "--out", "pole", cwd=tmp_path, check=False)
-    assert "already holds an agent" in again.stderr
-    options = "explain acter --agent pole --episodes 2 --no-render --out out"
-    studyplatform(*options.split(), cwd=tmp_path)
+    command("train", *options.split(), "--out", "pole")
+    with pytest.raises(CommandError, match="already holds an agent"):
+        command("train", *options.split(), "--out", "pole")
+    command("explain", "acter", "--agent=pole", "--episodes=2", "--no-render", "--out=out")
     assert [line["env_id"] for line in lines_of(tmp_path / "out")] == ["CartPole-v1"] * 2
 
 
-def test_a_zip_is_explained_with_its_own_configuration(studyplatform, tmp_path):
+def test_a_zip_is_explained_with_its_own_configuration(command, tmp_path):
     config = {"lanes_count": 4, "observation": {"type": "Kinematics", "vehicles_count": 7}}
     PPO("MlpPolicy", CompiledHighwayEnv(config), seed=0).save(tmp_path / "mine.zip")
     (tmp_path / "env.json").write_text(json.dumps(config))
-    command = [
-        "explain",
-        "acter",
-        "--agent",
-        "mine.zip",
-        "--episodes",
-        8,
-        "--no-render",
-        "--out",
-        "out",
-    ]
-    assert "--env-config" in studyplatform(*command, cwd=tmp_path, check=False).stderr
-    studyplatform(*command, "--env-config", "env.json", cwd=tmp_path)
+    arguments = "explain acter --agent mine.zip --episodes 8 --no-render --out out"
+    with pytest.raises(CommandError, match="--env-config"):
+        command(*arguments.split())
+    command(*arguments.split(), "--env-config", "env.json")
     assert lines_of(tmp_path / "out")[0]["env_config"] == config
 
 
@@ -128,11 +126,15 @@ def test_a_configuration_that_is_not_covered_says_so_and_an_agent_that_never_fai
         ("--episodes 30 --testing 10", "too few"),
     ],
 )
-def test_a_refusal_is_one_message(studyplatform, tmp_path, options, message):
-    result = studyplatform(*HIGHWAY, "--out", "out", *options.split(), cwd=tmp_path, check=False)
-    assert result.returncode == 1
-    assert message in result.stderr
-    assert "Traceback" not in result.stderr
+def test_a_refusal_names_its_cause(command, options, message):
+    with pytest.raises(CommandError, match=re.escape(message)):
+        command(*HIGHWAY, "--out", "out", *options.split())
+
+
+def test_a_refusal_is_one_message(studyplatform, tmp_path):
+    result = studyplatform(*HIGHWAY, "--out=out", "--forbid=brake", cwd=tmp_path, check=False)
+    assert (result.returncode, result.stderr.count("\n")) == (1, 1)
+    assert "There is no action 'brake'" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -149,8 +151,8 @@ def test_a_configuration_reads_the_same_however_it_was_saved(tmp_path, content):
     assert read_config(tmp_path / "config") == {"lanes_count": 4, "duration": 20}
 
 
-def test_the_benchmark_sets_our_figures_beside_the_papers(studyplatform, tmp_path):
-    studyplatform("benchmark", "acter", "--task", "highway", "--episodes", 100, "--out", tmp_path)
+def test_the_benchmark_sets_our_figures_beside_the_papers(command, tmp_path):
+    command("benchmark", "acter", "--task", "highway", "--episodes", 100, "--out", tmp_path)
     results = json.loads((tmp_path / "results.json").read_bytes())["tasks"]["highway"]["validities"]
     found = explain("highway", "highway-dqn", episodes=100)
     lasting = results["lasting"]

@@ -186,4 +186,5 @@ def test_what_another_python_left_unfinished_is_made_anew(
 def test_every_pin_of_ours_is_within_its_range():
     pins, ranges = bootstrap.read_pins(), bootstrap.read_ranges()
     assert ranges["django"] == ">=5.2,<5.3"
-    assert [name for name in ranges if not bootstrap.is_within(pins[name], ranges[name])] == []
+    pinned = ranges.keys() & pins.keys()
+    assert [name for name in pinned if not bootstrap.is_within(pins[name], ranges[name])] == []

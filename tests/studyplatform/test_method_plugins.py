@@ -95,7 +95,7 @@ def test_the_example_is_at_most_80_lines_with_no_plumbing(pytestconfig):
 
 
 def test_the_example_runs_from_the_command_beside_broken_plugins(packages, studyplatform, tmp_path):
-    flags = "--agent highway-dqn --episodes 2 --scenarios 1 --context 1 --workers 1 --out"
+    flags = "--agent farm-dqn --episodes 2 --scenarios 1 --context 0 --workers 1 --out"
     result = studyplatform(
         "explain", "closest-calls", *flags.split(), tmp_path, PYTHONPATH=str(packages)
     )
@@ -111,7 +111,7 @@ def test_the_example_runs_from_the_command_beside_broken_plugins(packages, study
 def test_the_example_and_a_labs_task_pass_their_checks(packages, studyplatform):
     program = """
 import explainers
-explainers.check_method("closest-calls", episodes=3)
+explainers.check_method("closest-calls", agent="farm-dqn", episodes=2, context=1)
 explainers.check_task("pole")
 print(explainers.make_task("pole").env_id)
 explainers.make_task("no-task")
@@ -141,7 +141,7 @@ def test_the_example_finds_where_a_q_tables_two_best_actions_are_nearest(install
 def test_a_study_uses_the_clips_that_the_example_made_in_admin(ann):
     page = ann.get(ADD_RUN).text
     assert ("Closest calls" in page, "Echo &lt;b&gt;" in page, LOST in page) == (True, True, True)
-    given = {"agent": "highway-dqn", "episodes": 4, "context": 1, "training": 1, "testing": 1}
+    given = {"agent": "highway-dqn", "episodes": 4, "context": 0, "training": 1, "testing": 1}
     assert ann.post(f"{ADD_RUN}?kind=closest-calls", given).status_code == 302
     stimuli = finished_run().stimulus_set
     shown = {"key": "shown", "type": "text", "text": "Watch.", "scenario": "training-01"}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
+from explainers.app.catalogue import CONTENT
 from explainers.app.models import Agent, Generator, Run
 from studyplatform.accounts.models import Researcher
 from studyplatform.accounts.tokens import issue_token
@@ -61,6 +62,7 @@ def make_workshop(owner, text, stimulus_folder, scratch, document=None):
     issue_token(owner, text)
     phase = study.phases.filter(kind="testing").first()
     agent = _work(Agent, owner, text, "upload", {"upload": text}, sees="pixels", task="highway")
+    shutil.copy(CONTENT / "agents/highway-pixels-dqn/agent.json", agent.out)
     uses_it = {"agent": str(agent.pk)}
     rows = [
         study, phase, phase.items.first(), stimulus_set, study.participants.first(), report, agent,
