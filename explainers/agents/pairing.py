@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from explainers.agents.interface import Agent
 from explainers.agents.network import NetworkAgent
-from explainers.agents.python_objects import from_python, is_import_name
+from explainers.agents.python_objects import from_python
 from explainers.agents.storage import load_agent
 from explainers.agents.wrapped import WrappedAgent
 from explainers.agents.zoo import same_environment
 from explainers.core.errors import ExplainerError
+from explainers.core.imports import is_import_name
 from explainers.tasks import make_task
 from explainers.tasks.failure_rules import NO_FAILURE, FailureSpec
 from explainers.tasks.pixels import PIXEL_TASKS

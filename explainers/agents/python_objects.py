@@ -1,37 +1,29 @@
 """An agent that is the user's own Python object, given itself or as `package.module:name`."""
 
-import re
-import sys
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 from explainers.agents.interface import Agent, FunctionAgent, as_agent
 from explainers.agents.normalizing import read_normalizer
 from explainers.agents.wrapped import wrapped
 from explainers.core.errors import ExplainerError
-
-IMPORT_NAME = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
+from explainers.core.imports import import_own, is_import_name
 
 
 class ImportedFunction(FunctionAgent):
     """A worker imports it for itself, so it may hold what cannot be pickled."""
 
     def __init__(self, import_name: str, folder: str) -> None:
-        super().__init__(_import(import_name, folder))
+        super().__init__(import_own(import_name, folder, "agent"))
         self._source = import_name, folder
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._source
 
 
-def is_import_name(given: Any) -> bool:
-    return isinstance(given, str) and bool(IMPORT_NAME.fullmatch(given))
-
-
 def from_python(given: Any, normalizer: str | Path | None, as_module: bool = False) -> Agent:
     """Of an `Agent`, a function, a Stable-Baselines3 model, or the import name of one."""
-    found = _import(given, str(Path.cwd())) if is_import_name(given) else given
+    found = import_own(given, str(Path.cwd()), "agent") if is_import_name(given) else given
     if hasattr(found, "predict") and hasattr(found, "get_vec_normalize_env"):
         from explainers.agents.sb3_model import from_model
 
@@ -44,14 +36,3 @@ def from_python(given: Any, normalizer: str | Path | None, as_module: bool = Fal
     is_imported = found is not given and not isinstance(found, Agent)
     agent = ImportedFunction(given, str(Path.cwd())) if is_imported else as_agent(found)
     return agent if normalizer is None else wrapped(agent, read_normalizer(normalizer))
-
-
-def _import(import_name: str, folder: str) -> Any:
-    if folder not in sys.path:
-        sys.path.insert(0, folder)  # As `python -m` has it, and an installed command does not.
-    try:
-        return resolve_name(import_name.replace(".py:", ":"))
-    except Exception as error:  # The module is the user's, and may raise anything.
-        raise ExplainerError(
-            f"The agent {import_name} cannot be imported: {type(error).__name__}: {error}"
-        ) from error

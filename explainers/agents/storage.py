@@ -14,7 +14,7 @@ from explainers.agents.interface import Agent
 from explainers.agents.network import Head, Layer, NetworkAgent
 from explainers.agents.normalizing import Normalizer, read_normalizer
 from explainers.agents.onnx_policy import OnnxAgent, read_onnx
-from explainers.agents.python_objects import from_python, is_import_name
+from explainers.agents.python_objects import from_python
 from explainers.agents.q_table import TableAgent, read_q_table
 from explainers.agents.sb3_zip import read_sb3_zip
 from explainers.agents.spaces import Space
@@ -23,6 +23,7 @@ from explainers.agents.zoo import find_zoo_run, read_zoo_run
 from explainers.core.descriptions import described, read_fields
 from explainers.core.errors import ExplainerError
 from explainers.core.files import read_config, replacing, write_json
+from explainers.core.imports import is_import_name
 
 SHIPPED = Path(study_content.__file__).parent / "agents"
 READERS = {".onnx": read_onnx, ".npy": read_q_table}

@@ -27,7 +27,10 @@ AgentName = Annotated[
 TaskName = Annotated[str | None, described(f"{', '.join(TASKS)}, or a Gymnasium id", "task")]
 PixelTaskName = Annotated[str | None, described("the task, seen as pixels", choices=PIXEL_TASKS)]
 FailureName = Annotated[
-    str | None, described(f"{', '.join(NAMED)}; with parameters, NAME:KEY=VALUE,...", "failure")
+    str | None,
+    described(
+        f"{', '.join(NAMED)}; with parameters, NAME:KEY=VALUE,...; or module:function", "failure"
+    ),
 ]
 
 

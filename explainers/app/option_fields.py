@@ -120,7 +120,9 @@ def _env_config(text: str) -> dict[str, Any] | None:
 
 
 def _failure(text: str) -> str:
-    return read_rule(text).name
+    if (rule := read_rule(text)).is_imported:
+        raise ExplainerError("A function of your own can be given only on the command line.")
+    return rule.name
 
 
 def _device(text: str) -> str:

@@ -23,6 +23,13 @@ class AnswerKey:
     step: int | None = None
     """None asks what the agent does at the scenario's `decision`. An index into the factual
     branch asks which step was at fault, and what would have been right there."""
+    others: tuple[tuple[int, Any], ...] = ()
+    """With a `step`: each further change that is as right, as its index and its action."""
+
+    @property
+    def answers(self) -> list[tuple[int | None, Any]]:
+        """Every right answer, as a step and an action."""
+        return [*((self.step, action) for action in self.actions), *self.others]
 
 
 @dataclass(frozen=True)
@@ -135,6 +142,8 @@ class Scenario(Watchable):
             )
         if self.key and not (len(self.key.actions) and self.key.step in (None, *steps)):
             return "has a key with no action, or with a step outside its factual branch"
+        if self.key and self.key.others and not {i for i, _ in self.key.answers} <= {*steps}:
+            return "has `others` in its key, which need steps within its factual branch"
         if self.importance is not None and not math.isfinite(self.importance):
             return f"has the importance {self.importance}"
         problems = (self._view_problem(role, view) for role, view in self.views.items())

@@ -53,6 +53,10 @@ SECTIONS: dict[str, dict[str, str]] = {
         "near_miss": "near miss",
         "lane_departure": "lane departure",
         "crop_loss": "crop loss",
+        "fall": "fall",
+        "timeout": "timeout",
+        "lost_life": "lost life",
+        "lost_point": "lost point",
         "other": "failure",
     },
     "acter": {

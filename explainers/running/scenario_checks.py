@@ -41,7 +41,8 @@ def _plain(task: Task, scenario: Any) -> Scenario:
     key, importance = scenario.key, scenario.importance
     if key:
         step = None if key.step is None else operator.index(key.step)
-        key = replace(key, actions=actions(key.actions), step=step)
+        others = tuple((operator.index(i), task.actions.coerce(one)) for i, one in key.others)
+        key = replace(key, actions=actions(key.actions), step=step, others=others)
     return replace(
         scenario,
         episode_seed=operator.index(scenario.episode_seed),

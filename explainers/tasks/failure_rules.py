@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from explainers.core.errors import ExplainerError
+from explainers.core.imports import OwnFunction, is_import_name
 
 
 @dataclass(slots=True)
@@ -53,6 +54,20 @@ def termination(step: Step, reward_below: float = math.inf) -> bool:
     return step.terminated and step.reward < reward_below
 
 
+def timeout(step: Step) -> bool:
+    """The episode is cut off before it has come to any end."""
+    return step.truncated and not step.terminated
+
+
+def goal(step: Step, reward_above: float = -math.inf) -> bool:
+    """A good end, for a description's `success`. `reward_above` tells it from a bad one."""
+    return step.terminated and step.reward > reward_above
+
+
+def life_lost(step: Step) -> bool:
+    return step.info["lives"] < step.previous_info["lives"]
+
+
 def low_reward(step: Step, below: float = 0.0, after: float = 0) -> bool:
     """The first `after` steps are not judged."""
     return step.number > after and step.reward < below
@@ -66,6 +81,9 @@ NAMED: dict[str, tuple[Callable[..., bool], str, str | None]] = {
     "leaving_right_lane": (leaving_right_lane, "lane departure", "lanes_to_the_right"),
     "plant_death": (plant_death, "crop loss", "died"),
     "termination": (termination, "failure", None),
+    "timeout": (timeout, "timeout", None),
+    "goal": (goal, "finish", None),
+    "life_lost": (life_lost, "lost life", "lives"),
     "low_reward": (low_reward, "failure", None),
 }
 
@@ -82,6 +100,12 @@ class FailureRule:
     needs: str | None = None
     ruin: Callable[[Step], bool] = is_wrecked
     """A bad end, which is no way of avoiding the failure, whatever that is."""
+    is_guess: bool = False
+    """Whether nobody has said what a failure is, so that any termination is taken for one."""
+
+    @property
+    def is_imported(self) -> bool:
+        return isinstance(self.test, OwnFunction)
 
     def check_applies(self, info: dict[str, Any], task_name: str) -> None:
         if self.needs and self.needs not in info:
@@ -102,15 +126,23 @@ FailureSpec = str | Callable[[Step], bool] | FailureRule
 
 
 def read_rule(spec: FailureSpec) -> FailureRule:
-    """From a function, a name, or a name with parameters, as in `low_reward:below=-2,after=50`."""
+    """From a function, its `module:name`, or a named rule, as in `low_reward:below=-2,after=50`.
+
+    Nothing is imported until the rule is first used.
+    """
     if isinstance(spec, FailureRule):
         return spec
     if callable(spec):
         return FailureRule(f"function {getattr(spec, '__name__', type(spec).__name__)}", spec)
     name, _, given = spec.partition(":")
     name = name.strip().lower().replace("-", "_").replace(" ", "_")
+    if name not in NAMED and is_import_name(spec.strip()):
+        return FailureRule(spec.strip(), OwnFunction(spec.strip()))
     if name not in NAMED:
-        raise ExplainerError(f"There is no failure {name!r}. The named ones: {', '.join(NAMED)}.")
+        raise ExplainerError(
+            f"There is no failure {name!r}. Give your own as module:function, or one of these: "
+            f"{', '.join(NAMED)}."
+        )
     test, noun, needs = NAMED[name]
     known = list(inspect.signature(test).parameters)[1:]
     parameters = dict(_parameter(pair, name, known) for pair in given.split(",") if pair.strip())
