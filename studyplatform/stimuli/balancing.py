@@ -11,7 +11,7 @@ GROUPS = ("training", "testing")
 GROUP_NAME = re.compile(rf"({'|'.join(GROUPS)})[-_]?\d+", re.IGNORECASE)
 
 Key = tuple[int | str, ...]
-"""The step, if there is one, and the actions."""
+"""The steps, if there are any, and the actions."""
 
 
 def groups_of(stimulus_set: StimulusSet) -> dict[str, list[str]]:
@@ -43,8 +43,8 @@ def best_constant_score(scenarios: Iterable[Scenario]) -> int:
 
 
 def _key(scenario: Scenario) -> Key:
-    key = scenario.answer_key or {"step": None, "actions": []}
-    return (*filter(None, [key["step"]]), *sorted(key["actions"]))
+    steps = {step for step, _ in scenario.answers if step}
+    return (*sorted(steps), *sorted({action for _, action in scenario.answers}))
 
 
 def _even_out(supply: dict[Key, int], count: int) -> Counter[Key]:

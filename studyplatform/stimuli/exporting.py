@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from studyplatform.stimuli.importing import MANIFEST
+from studyplatform.stimuli.manifest import format_version_for
 from studyplatform.stimuli.models import Stimulus, StimulusSet
 
 SUFFIXES = {"video/mp4": ".mp4", "image/png": ".png", "image/jpeg": ".jpg", "image/webp": ".webp"}
@@ -32,7 +33,7 @@ def export_stimulus_set(stimulus_set: StimulusSet, folder: Path) -> None:
         for place, scenario in places.items()
     ]
     manifest = {
-        "format_version": 1,
+        "format_version": format_version_for(one.answer_key for one in places.values()),
         "title": stimulus_set.title,
         "provenance": stimulus_set.provenance,
         "scenarios": scenarios,

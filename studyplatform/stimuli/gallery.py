@@ -42,13 +42,15 @@ def _card(scenario: Scenario, is_ticked: bool) -> dict[str, Any]:
     labels = {action["key"]: action["label"] for action in scenario.actions}
     front = front_drawing(scenario.provenance)
     others = {k: v for k, v in scenario.provenance.items() if not (front and k == "front")}
-    key = scenario.answer_key
+    right: dict[int | None, list[str]] = {}
+    for step, action in sorted(scenario.answers, key=lambda answer: answer[0] or 0):
+        right.setdefault(step, []).append(labels[action])
     return {
         "scenario": scenario,
         "is_ticked": is_ticked,
         "has_clips": any(stimulus.video_id for stimulus in scenario.stimuli.all()),
         "steps": [step | {"label": labels[step["action"]]} for step in scenario.steps],
-        "key": key and key | {"labels": [labels[action] for action in key["actions"]]},
+        "key": right,
         "front": front,
         "facts": {name: json.dumps(value, ensure_ascii=False) for name, value in others.items()},
     }

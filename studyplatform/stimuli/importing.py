@@ -140,7 +140,7 @@ class _Store:
 def _content(entry: ScenarioEntry, store: _Store) -> Content:
     return Content(
         name=entry.id,
-        answer_key=entry.key.model_dump() if entry.key else None,
+        answer_key=entry.key.stored() if entry.key else None,
         stimuli={role: _stimulus(media, store) for role, media in entry.media.items()},
         **entry.model_dump(include={"actions", "steps", "provenance"}),
     )

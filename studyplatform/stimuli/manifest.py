@@ -1,5 +1,6 @@
 """The `manifest.json` of a stimulus set."""
 
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
@@ -34,11 +35,21 @@ class Step(_Entry):
     note: str = ""
 
 
+class Fix(_Entry):
+    step: int = Field(ge=1)
+    action: Name
+
+
 class AnswerKey(_Entry):
     """With a step, the actions that would have mended it. Without, the action that comes next."""
 
     step: int | None = Field(None, ge=1)
     actions: Many[Name] = Field(min_length=1)
+    others: Many[Fix] = Field([], description="With a step, each further change that is as right.")
+
+    def stored(self) -> dict[str, Any]:
+        """The key as the database holds it. An empty `others` would change older sets' digests."""
+        return self.model_dump(exclude=None if self.others else {"others"})
 
 
 class RoleMedia(_Entry):
@@ -83,13 +94,16 @@ class ScenarioEntry(_Entry):
         known = {action.key for action in self.actions}
         if len(known) < len(self.actions):
             raise ValueError(f"two actions of {self.id} have the same key")
-        named = {step.action for step in self.steps} | set(self.key.actions if self.key else [])
+        answers = right_answers(self.key.stored() if self.key else None)
+        named = {step.action for step in self.steps} | {action for _, action in answers}
         if unknown := sorted(named - known):
             raise ValueError(f"{', '.join(unknown)} is not among the actions of {self.id}")
-        if self.key and (step := self.key.step):
-            if step > len(self.steps):
+        if self.key and self.key.others and not self.key.step:
+            raise ValueError(f"the key of {self.id} has others, and so needs a step")
+        for step, action in answers:
+            if step and step > len(self.steps):
                 raise ValueError(f"the key of {self.id} is step {step} of {len(self.steps)}")
-            if self.steps[step - 1].action in self.key.actions:
+            if step and self.steps[step - 1].action == action:
                 raise ValueError(f"the key of {self.id} is the action that was taken anyway")
         for role, media in self.media.items():
             marks = media.marks_ms
@@ -100,7 +114,7 @@ class ScenarioEntry(_Entry):
 
 
 class Manifest(_Entry):
-    format_version: Literal[1]
+    format_version: Literal[1, 2]
     title: str = Field(min_length=1, max_length=MAX_TITLE_LENGTH)
     provenance: dict[str, Any] = {}
     scenarios: Many[ScenarioEntry] = Field(min_length=1, max_length=MAX_SCENARIOS)
@@ -110,3 +124,24 @@ class Manifest(_Entry):
         if len({scenario.id for scenario in self.scenarios}) < len(self.scenarios):
             raise ValueError("two scenarios have the same id")
         return self
+
+    @model_validator(mode="after")
+    def _version_suffices(self) -> Self:
+        keys = (scenario.key.stored() for scenario in self.scenarios if scenario.key)
+        if self.format_version < format_version_for(keys):
+            raise ValueError("a key with others needs format_version 2")
+        return self
+
+
+def right_answers(key: Mapping[str, Any] | None) -> list[tuple[int | None, str]]:
+    """Each right answer of a stored key, once: its step, if it has one, and its action."""
+    if not key:
+        return []
+    first = [(key["step"], action) for action in key["actions"]]
+    others = [(fix["step"], fix["action"]) for fix in key.get("others", ())]
+    return list(dict.fromkeys(first + others))
+
+
+def format_version_for(keys: Iterable[Mapping[str, Any] | None]) -> int:
+    """The lowest version that holds these keys. A reader of version 1 would overlook `others`."""
+    return 2 if any(key and key.get("others") for key in keys) else 1

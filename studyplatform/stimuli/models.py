@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from studyplatform.accounts.teams import Owned, team_of
 from studyplatform.stimuli import storage
+from studyplatform.stimuli.manifest import right_answers
 
 
 class Media(models.Model):
@@ -64,6 +65,11 @@ class Scenario(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def answers(self) -> list[tuple[int | None, str]]:
+        """Each right answer: its step, from 1, if the key names steps, and its action."""
+        return right_answers(self.answer_key)
 
 
 class Stimulus(models.Model):

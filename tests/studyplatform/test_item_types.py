@@ -131,6 +131,21 @@ def test_preferring_not_to_say_is_no_rating():
 SURE = {"confidence": 3, "reason": "So."}
 
 
+def test_a_key_with_several_fixes_accepts_lists_counts_and_simulates_each():
+    item, scenario = make("step_action"), scenario_with(2)
+    scenario.answer_key["others"] = [{"step": 1, "action": "secret_stop"}]
+    expected = {(1, 2): (1, 1), (2, 3): (1, 1), (1, 3): (1, 0), (3, 2): (0, 0)}
+    for (step, action), marks in expected.items():
+        grades = respond(item, {"step": step, "action": action} | SURE, scenario)[1]
+        assert (grades["step"], grades["action"]) == marks
+    solution = ["Decision 1: Stop", "Decision 2: Left", "Decision 2: Right"]
+    assert item.solution(scenario, WORDS) == solution
+    assert [(len(one.right), one.allowed) for one in item.scoring(scenario)] == [(2, 3), (3, 9)]
+    expert = Behaviour(effect=9, favoured="")
+    posted = (item.simulate(scenario, SimulatedRespondent(expert, Random(n))) for n in range(30))
+    assert {(one["step"], one["action"]) for one in posted} == {(1, 2), (2, 3), (2, 4)}
+
+
 @pytest.mark.parametrize(
     ("places", "points", "is_right"), [([4, 3], 2, True), ([4], 1, False), ([4, 1], 0, False)]
 )

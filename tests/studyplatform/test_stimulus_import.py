@@ -62,6 +62,25 @@ def test_a_set_that_was_converted_and_exported_comes_back_with_its_digest(folder
     assert import_stimulus_set(tmp_path / "exported").digest == first.digest
 
 
+def test_a_key_with_several_fixes_needs_version_2_and_comes_back_as_that(folder, tmp_path):
+    def version_exported(stimulus_set, name):
+        export_stimulus_set(stimulus_set, tmp_path / name)
+        assert import_stimulus_set(tmp_path / name).digest == stimulus_set.digest
+        return json.loads((tmp_path / name / "manifest.json").read_text())["format_version"]
+
+    manifest = sample.manifest()
+    manifest["scenarios"][0]["key"]["others"] = [{"step": 3, "action": "secret_stop"}]
+    single = shutil.copytree(folder, tmp_path / "single")
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    assert "needs format_version 2" in refused(folder)
+    (folder / "manifest.json").write_text(json.dumps(manifest | {"format_version": 2}))
+    several = import_stimulus_set(folder)
+    fixes = [(2, "secret_left"), (2, "secret_right"), (3, "secret_stop")]
+    assert several.scenarios.first().answers == fixes
+    assert version_exported(several, "a") == 2
+    assert version_exported(import_stimulus_set(single), "b") == 1
+
+
 def test_exported_files_keep_apart_on_any_system(folder, tmp_path):
     manifest, names = sample.manifest(), ["a", "A", "a.", "con"]
     first = manifest["scenarios"][0]
@@ -105,6 +124,13 @@ def test_a_still_must_be_a_picture(folder):
         (lambda s: s["key"].update(step=0), "key > step"),
         (lambda s: s["key"].update(actions=["fly"]), "0: fly is not among the actions"),
         (lambda s: s["key"].update(actions=["secret_stop"]), "was taken anyway"),
+        (lambda s: s["key"].update(others=[{"step": 4, "action": "secret_go"}]), "step 4 of 3"),
+        (lambda s: s["key"].update(others=[{"step": 1, "action": "secret_go"}]), "taken anyway"),
+        (lambda s: s["key"].update(others=[{"step": 1, "action": "fly"}]), "fly is not among"),
+        (
+            lambda s: s["key"].update(step=None, others=[{"step": 1, "action": "secret_left"}]),
+            "has others, and so needs a step",
+        ),
         (lambda s: s["actions"].append(s["actions"][0]), "have the same key"),
         (lambda s: s.update(id="secret-test-1"), "two scenarios have the same id"),
         (lambda s: s["media"]["plain"].update(text="a\0b"), "holds a NUL"),

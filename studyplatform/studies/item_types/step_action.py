@@ -59,16 +59,20 @@ class StepAction(Task):
         return {"step": cleaned["step"], "action": action} | super().answer(cleaned, scenario)
 
     def judge(self, answer: Answer, scenario: Scenario | None, attempt: int) -> Verdict:
-        key = _key_of(scenario)
-        identified = answer["step"] == key["step"]
-        corrected = identified and answer["action"] in key["actions"]
+        fixes = _fixes(scenario)
+        identified = any(step == answer["step"] for step, _ in fixes)
+        corrected = (answer["step"], answer["action"]) in fixes
         return Verdict(grades={"step": identified, "action": corrected})
 
     def solution(self, scenario: Scenario | None, words: Words) -> list[str]:
         assert scenario is not None
-        key = _key_of(scenario)
-        fixes = (words.for_action(a) for a in scenario.actions if a["key"] in key["actions"])
-        return [words.fill("right_fix", step=key["step"], action=fix) for fix in fixes]
+        fixes = _fixes(scenario)
+        return [
+            words.fill("right_fix", step=step, action=words.for_action(action))
+            for step in _steps_at_fault(scenario)
+            for action in scenario.actions
+            if (step, action["key"]) in fixes
+        ]
 
     def questions(self) -> list[Question]:
         return [
@@ -79,12 +83,11 @@ class StepAction(Task):
 
     def scoring(self, scenario: Scenario | None) -> list[Scoring]:
         assert scenario is not None
-        key, steps = _key_of(scenario), len(scenario.steps)
-        fixes = [(key["step"], action) for action in key["actions"]]
+        steps, at_fault = len(scenario.steps), [(step,) for step in _steps_at_fault(scenario)]
         changes = steps * (len(scenario.actions) - 1)
         return [
-            self.scored(IDENTIFICATION.name, ("step",), [(key["step"],)], steps),
-            self.scored(CORRECTION.name, ("step", "action"), fixes, changes),
+            self.scored(IDENTIFICATION.name, ("step",), at_fault, steps),
+            self.scored(CORRECTION.name, ("step", "action"), [*_fixes(scenario)], changes),
         ]
 
     def measures(self, phase_kind: str) -> list[Measure]:
@@ -105,15 +108,15 @@ class StepAction(Task):
 
     def simulate(self, scenario: Scenario | None, respondent: Respondent) -> dict[str, Any]:
         assert scenario is not None
-        key, choose = _key_of(scenario), respondent.rng.choice
+        fixes, at_fault, choose = _fixes(scenario), _steps_at_fault(scenario), respondent.rng.choice
         # Correction is drawn first, so that an effect planted on it is not capped by the step.
         corrects = respondent.is_right(CORRECTION.name, SIMULATED_CORRECTION_RATE)
         identifies = respondent.is_right(IDENTIFICATION.name, SIMULATED_STEP_ONLY_RATE) or corrects
         steps = range(1, len(scenario.steps) + 1)
-        step = choose([s for s in steps if (s == key["step"]) == identifies] or steps)
+        step = choose([s for s in steps if (s in at_fault) == identifies] or steps)
         actions = [action["key"] for action in scenario.actions]
         others = [action for action in actions if action != scenario.steps[step - 1]["action"]]
-        action = choose([a for a in others if (a in key["actions"]) == corrects] or others)
+        action = choose([a for a in others if ((step, a) in fixes) == corrects] or others)
         own = {"step": step, "action": actions.index(action) + 1}
         return own | super().simulate(scenario, respondent)
 
@@ -135,8 +138,11 @@ def _taken(scenario: Scenario) -> list[int]:
     return [keys.index(step["action"]) + 1 for step in scenario.steps]
 
 
-def _key_of(scenario: Scenario | None) -> dict[str, Any]:
-    """Publishing has made sure that there is one."""
+def _fixes(scenario: Scenario | None) -> list[tuple[int, str]]:
+    """Each right change, as its step and its action. Publishing has made sure that there is one."""
     assert scenario is not None
-    assert scenario.answer_key is not None
-    return scenario.answer_key
+    return [(step, action) for step, action in scenario.answers if step]
+
+
+def _steps_at_fault(scenario: Scenario) -> list[int]:
+    return sorted({step for step, _ in _fixes(scenario)})
