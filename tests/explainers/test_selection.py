@@ -3,17 +3,20 @@
 import itertools
 import json
 from collections import Counter
+from random import Random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from explainers import AnswerKey
-from explainers.core.selection import Candidate, Groups, Pool
+from explainers import AnswerKey, Scenario
+from explainers.core.selection import Candidate, Groups, Pool, choose_for_study
 from explainers.methods.acter import acter, finding
 from explainers.methods.acter.failures import Failure, find_failure
 from explainers.rendering.footage import film
 from explainers.running.runner import set_up
+
+SIZES = {"training": 10, "testing": 10}
 
 
 @pytest.fixture(scope="module")
@@ -115,6 +118,71 @@ def test_two_actions_are_each_the_answer_to_half_and_no_episode_comes_twice():
     groups = Groups({"training": 4, "testing": 10}, 5, 2).select(candidates)
     assert Counter(one.key.actions for one in groups["testing"]) == {(0,): 5, (1,): 5}
     assert len({one.episode_seed for chosen in groups.values() for one in chosen}) == 14
+
+
+def drawn_failures(count, actions, fixes_of):
+    """Candidates with random pages, whose fixes `fixes_of(page, rng)` gives."""
+    rng, candidates = Random(0), []
+    for seed in range(count):
+        page = tuple((rng.randrange(actions), "") for _ in range(5))
+        (step, action), *others = fixes_of(page, rng)
+        key = AnswerKey((action,), step, tuple(others))
+        candidates.append(Candidate(seed, key, rng.random(), page=page))
+    return candidates
+
+
+def test_a_rule_that_gives_most_failures_away_is_no_help_in_the_chosen_test():
+    def by_rule(page):
+        step = page[0][0]
+        return step, (page[step][0] + 1) % 5
+
+    def fixes_of(page, rng):
+        step = rng.randrange(5)
+        other = step, (page[step][0] + rng.randint(1, 4)) % 5
+        return [by_rule(page) if rng.random() < 0.7 else other]
+
+    groups, candidates = Groups(SIZES, 5, 5), drawn_failures(100, 5, fixes_of)
+    chosen = groups.select(candidates, lambda one: one.episode_seed % 9 != 0)
+    assert groups.audit(chosen) == []
+    assert all(one.episode_seed % 9 for own in chosen.values() for one in own)
+    assert max(Counter(one.key.step for one in chosen["testing"]).values()) <= 3
+
+
+def test_keys_with_several_fixes_are_balanced_as_far_as_they_can_be():
+    def early_fixes(page, rng):
+        return [(step, 1 - page[step][0]) for step in {0, rng.randrange(1, 5)}]
+
+    def any_fixes(page, rng):
+        return [(step, 1 - page[step][0]) for step in rng.sample(range(5), 2)]
+
+    pool = Pool(groups := Groups(SIZES, 5, 2), bool)
+    pool.add(drawn_failures(20, 2, early_fixes))
+    assert (pool.is_full, pool.is_sound) == (True, False)
+    assert "one and the same answer is right in 10 of 10" in groups.audit(pool.select())[0]
+    pool.add(drawn_failures(50, 2, any_fixes)[20:])
+    assert pool.is_sound
+    tests = pool.select()["testing"]
+    assert max(Counter(step for one in tests for step, _ in one.key.answers).values()) <= 5
+
+
+def test_a_methods_own_guesses_are_defeated_but_not_always_wrong():
+    def scenario(seed):
+        action = seed % 4
+        guess = {"step": None, "action": "abcd"[action if seed < 30 else action - 1]}
+        own = {"key": AnswerKey((action,)), "details": {"guesses": {"a rival": guess}}}
+        return Scenario(
+            episode_seed=seed, prefix=[], branches={"factual": [action]}, decision=0, **own
+        )
+
+    def choose(count):
+        scenarios, warnings = [*map(scenario, range(count))], []
+        names = dict(zip("abcd", range(4), strict=True))
+        chosen = choose_for_study(scenarios, {"testing": 10}, 4, names, warnings)
+        return sum(one.episode_seed < 30 for one in chosen), warnings
+
+    right, warnings = choose(60)
+    assert (2 <= right <= 5, warnings) == (True, [])
+    assert "a rival scores 10 of 10" in choose(30)[1][0]
 
 
 def test_a_run_plays_until_it_has_enough_and_resumes_without_playing_again(tmp_path, monkeypatch):
