@@ -48,6 +48,7 @@ class PhaseDefinition(Part):
     feedback: bool = False
     must_watch: bool = False
     explained: bool = False
+    pre_test: bool = False
     items: list[AnyItem] = Field([], max_length=MAX_ITEMS_IN_PHASE)
 
     def is_for(self, condition: str) -> bool:
@@ -56,6 +57,10 @@ class PhaseDefinition(Part):
     def default_role(self, condition: ConditionDefinition | None) -> str:
         is_plain = self.kind == "testing" and not self.explained
         return PLAIN_ROLE if condition is None or is_plain else condition.role
+
+    def measure_name(self, name: str) -> str:
+        """A pre-test's scores are kept apart from those of the test."""
+        return f"pretest_{name}" if self.pre_test else name
 
     def units(self) -> list[list[BaseItem]]:
         """Runs of items that shuffling and splitting keep together."""

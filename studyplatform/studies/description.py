@@ -106,7 +106,7 @@ def _phase(phase: PhaseDefinition) -> manifest.Phase:
     checks = [getattr(item, "check", "none") for item in phase.items]
     measures = [measure for item in phase.items for measure in item.measures(phase.kind)]
     return manifest.Phase(
-        **phase.model_dump(exclude={"title", "explained", "items"}),
+        **phase.model_dump(exclude={"title", "explained", "pre_test", "items"}),
         pages=len(phase.items),
         scenarios=sum(bool(item.scenario) for item in phase.items),
         ratings=sum(measure.kind == "rating" for measure in measures),

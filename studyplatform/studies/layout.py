@@ -49,6 +49,11 @@ class Slot:
 
     def measures(self) -> list[Measure]:
         measures = self.item.measures(self.phase.kind)
+        if self.phase.pre_test:
+            named = self.phase.measure_name
+            measures = [
+                replace(m, name=named(m.name), label=f"{m.label} (pre-test)") for m in measures
+            ]
         if not (self.turn and self.condition):
             return measures
         label = self.condition.label or self.turn
@@ -64,17 +69,20 @@ class Slot:
 
     def scores(self, answer: Answer, grades: Grades) -> dict[str, float]:
         scores = self.item.scores(answer, grades)
-        return {in_turn(name, self.turn): score for name, score in scores.items()}
+        return {self._measure_name(name): score for name, score in scores.items()}
 
     def scoring(self, scenario: Scenario | None) -> list[Scoring]:
         return [
             replace(
                 part,
-                measure=in_turn(part.measure, self.turn),
-                confidence_measure=part.confidence and in_turn(part.confidence_measure, self.turn),
+                measure=self._measure_name(part.measure),
+                confidence_measure=part.confidence and self._measure_name(part.confidence_measure),
             )
             for part in self.item.scoring(scenario)
         ]
+
+    def _measure_name(self, name: str) -> str:
+        return in_turn(self.phase.measure_name(name), self.turn)
 
 
 class Layout:

@@ -214,6 +214,11 @@ class Phase(models.Model):
         default=False,
         help_text="A testing phase shows each condition its own role, and not the plain one.",
     )
+    pre_test = models.BooleanField(
+        "pre-test",
+        default=False,
+        help_text="Its measures are kept apart from the test's: their names start with pretest_.",
+    )
 
     class Meta:
         ordering = ["position", "id"]

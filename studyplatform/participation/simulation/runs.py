@@ -47,7 +47,8 @@ def simulate_participant(study: Study, behaviour: Behaviour, seed: int) -> Parti
     while not participant.has_ended and participant.position != leaves_at:
         page = page_of(participant, participant.trials.get(position=participant.position))
         respondent.rng.seed(f"{person}/{page.slot.key}")  # Whatever order the pages come in.
-        respondent.condition = page.slot.condition.key if page.slot.condition else ""
+        treated = None if page.slot.phase.pre_test else page.slot.condition
+        respondent.condition = treated.key if treated else ""
         browser.submit(
             {} if participant.reviewing else page.item.simulate(page.scenario, respondent)
         )

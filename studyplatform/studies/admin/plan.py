@@ -53,7 +53,7 @@ def measure_names(study: Study) -> list[str]:
         pages = rough_draft(study).definition.pages()
     except Refusal:
         return []
-    own = [measure.name for phase, item in pages for measure in item.measures(phase.kind)]
+    own = [phase.measure_name(m.name) for phase, item in pages for m in item.measures(phase.kind)]
     scales = study.scales.values_list("key", flat=True)
     return list(dict.fromkeys([*own, *scales, *NUMERIC_COLUMNS]))
 
