@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable
 
 from studyplatform.studies.layout import Layout
+from studyplatform.studies.task_mismatch import task_mismatches
 
-CHECKS: list[Callable[[Layout], Iterable[str]]] = []
+CHECKS: list[Callable[[Layout], Iterable[str]]] = [task_mismatches]
 """Each returns a warning, in plain words, for everything of its kind that it finds."""
 
 
