@@ -150,6 +150,10 @@ SPECTACULAR_SETTINGS = {
 API_ROUTES = ["explainers.app.api"]  # Modules whose `urlpatterns` join those below /api/v1/.
 
 STIMULUS_MAKERS = {"Generate explanations": "admin:explainers_run_add"}  # Offered to each study.
+# Offered where a study is started.
+STUDY_MAKERS = {"Build a study from an agent": "admin:explainers_new_study"}
+# Further verbs of `study`: modules with `HELP`, `add_arguments(parser)` and `run(flags, owner)`.
+STUDY_VERBS = {"new": "explainers.app.new_study.command"}
 
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": ["cpu", "gpu"]}}
 # Jobs are stored by these names, so that the functions behind them can move.
@@ -164,6 +168,7 @@ JOB_KINDS = {
     "agent": "explainers.app.jobs.make_agent",
     "generator": "explainers.app.jobs.make_generator",
     "run": "explainers.app.jobs.make_stimuli",
+    "new_study": "explainers.app.new_study.job.build_in_job",
 }
 # These keep their priority, or they would be slow to give SQLite's write lock back.
 JOBS_THAT_MOSTLY_WRITE = ["simulation", "study_import"]

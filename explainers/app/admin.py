@@ -18,6 +18,7 @@ from explainers.app.agent_uploads import UPLOAD
 from explainers.app.catalogue import UsableAgent, shipped_agents, usable_agents, usable_generators
 from explainers.app.forms import RecipeForm
 from explainers.app.models import Agent, Generator, Run, Work
+from explainers.app.new_study.page import new_study_view
 from explainers.app.options import Options
 from explainers.app.recipes import Recipe, recipes_for
 from explainers.app.starting import delete_work, start_agent_upload, start_recipe
@@ -134,7 +135,12 @@ class RunAdmin(WorkAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(self.words_view)
-        return [path("words.yaml", view, name="explainers_words"), *super().get_urls()]
+        new_study = self.admin_site.admin_view(new_study_view)
+        return [
+            path("words.yaml", view, name="explainers_words"),
+            path("new-study/", new_study, name="explainers_new_study"),
+            *super().get_urls(),
+        ]
 
     def words_view(self, request: HttpRequest) -> HttpResponse:
         headers = {"Content-Disposition": 'attachment; filename="words.yaml"'}

@@ -76,17 +76,7 @@ class RecipeForm(forms.Form):
             if "generator" in options and options["generator"].in_admin == "generator":
                 self._check_generator(given["agent"], given.get("generator"))
         except ExplainerError as error:
-            self._add_refusal(error)
-
-    def _add_refusal(self, error: ExplainerError) -> None:
-        found = [(getattr(error, "setting", None), str(error))]
-        if isinstance(cause := error.__cause__, ValidationError):
-            found = [(next(iter(own["loc"]), None), _in_words(own)) for own in cause.errors()]
-        for name, message in found:
-            if name in self.fields or name is None:
-                self.add_error(name, message)
-            else:
-                self.add_error(None, f"{name} can be given only on the command line. {message}")
+            add_refusal(self, error)
 
     def _field(self, option: Option) -> forms.Field:
         if option.in_admin == "agent":
@@ -109,6 +99,18 @@ class RecipeForm(forms.Form):
                 f"No {self.recipe.name} generator is shipped for this agent. "
                 "Train one under Generators, and then choose it here.",
             )
+
+
+def add_refusal(form: forms.Form, error: ExplainerError, prefix: str = "") -> None:
+    """Put a refusal beside the field of each setting that it names. `prefix` starts their names."""
+    found = [(getattr(error, "setting", None), str(error))]
+    if isinstance(cause := error.__cause__, ValidationError):
+        found = [(next(iter(own["loc"]), None), _in_words(own)) for own in cause.errors()]
+    for name, message in found:
+        if name is None or f"{prefix}{name}" in form.fields:
+            form.add_error(name and f"{prefix}{name}", message)
+        else:
+            form.add_error(None, f"{name} can be given only on the command line. {message}")
 
 
 def _in_words(problem: Any) -> str:

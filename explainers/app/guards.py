@@ -10,6 +10,7 @@ from typing import Any
 
 from explainers.core.errors import SettingError
 from explainers.tasks import TASKS
+from explainers.tasks.description import TaskDescription
 
 TASK_NAME = re.compile(r"([A-Za-z][\w-]{0,40}/)?[A-Za-z][\w-]{0,80}", re.ASCII)
 PLAIN_WORDS = re.compile(r"[\w +-]*")
@@ -29,6 +30,17 @@ def check_task_name(name: Any) -> None:
             f"A task is {', '.join(TASKS)} or an installed Gymnasium id such as CartPole-v1, "
             "with no module or path.",
         )
+
+
+def check_description(description: TaskDescription) -> None:
+    if description.code:
+        raise SettingError(
+            description.code[0],
+            f"The description's `{description.code[0]}` names code, which can be given only on "
+            "the command line.",
+        )
+    if description.env_id:
+        check_task_name(description.env_id)
 
 
 def check_env_config(config: Any) -> None:

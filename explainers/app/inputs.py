@@ -43,8 +43,8 @@ class Inputs(StrictModel):
         return read_config(self.env_config) if self.env_config else {}
 
 
-class ExplainInputs(Inputs):
-    """Those of every method. Its needs may add a failure and a second agent."""
+class AgentInputs(Inputs):
+    """Those that `explain` and `study new` share."""
 
     agent: AgentName
     normalizer: Annotated[
@@ -52,8 +52,13 @@ class ExplainInputs(Inputs):
     ] = None
     words: Annotated[Path | None, described("the stimuli's words, as YAML or JSON", "words")] = None
     font: Annotated[Path | None, described("a TrueType or OpenType font for them", "font")] = None
-    # In admin a run always renders, and its number of processes is up to whoever runs the server.
-    no_render: Annotated[bool, described("make no stimulus set", False)] = False
+    # In admin, the number of processes is up to whoever runs the server.
     workers: Annotated[
         int | None, Field(ge=1, le=1024), described("processes (default: one for each core)", False)
     ] = None
+
+
+class ExplainInputs(AgentInputs):
+    """Those of every method. Its needs may add a failure and a second agent."""
+
+    no_render: Annotated[bool, described("make no stimulus set", False)] = False

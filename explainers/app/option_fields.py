@@ -8,13 +8,14 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
-from explainers.app.guards import check_env_config, check_task_name
+from explainers.app.guards import check_description, check_env_config, check_task_name
 from explainers.app.options import Option
 from explainers.core.errors import ExplainerError
 from explainers.core.files import MAX_CONFIG_BYTES, parse_config
 from explainers.core.words import capitalised
 from explainers.core.words_file import parse_words
 from explainers.tasks import TASKS
+from explainers.tasks.description import read_description
 from explainers.tasks.failure_rules import read_rule
 from explainers.tasks.pixels import PIXEL_TASKS
 from studyplatform.stimuli.limits import MAX_FILE_BYTES
@@ -139,6 +140,14 @@ def _check_words(file: "UploadedFile[bytes]") -> None:
         raise forms.ValidationError(str(error)) from error
 
 
+def _check_description(file: "UploadedFile[bytes]") -> None:
+    _check_size(file, MAX_CONFIG_BYTES)
+    try:
+        check_description(read_description(parse_config(b"".join(file.chunks()), file.name or "")))
+    except ExplainerError as error:
+        raise forms.ValidationError(str(error)) from error
+
+
 def _check_font(file: "UploadedFile[bytes]") -> None:
     """Only the job opens it as a font."""
     _check_size(file, MAX_FONT_BYTES)
@@ -156,4 +165,8 @@ TEXT_READERS: dict[str, Callable[[str], Any]] = {
     "failure": _failure,
     "device": _device,
 }
-FILE_CHECKS: dict[str, Callable[[Any], None]] = {"words": _check_words, "font": _check_font}
+FILE_CHECKS: dict[str, Callable[[Any], None]] = {
+    "words": _check_words,
+    "font": _check_font,
+    "description": _check_description,
+}

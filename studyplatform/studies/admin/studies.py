@@ -3,6 +3,7 @@
 from typing import Any
 
 from adminsortable2.admin import SortableAdminBase, SortableTabularInline
+from django.conf import settings
 from django.contrib import admin
 from django.contrib.admin.views.main import ChangeList
 from django.http import HttpRequest, HttpResponse
@@ -80,6 +81,7 @@ class StudyAdmin(SortableAdminBase, OwnedAdmin):
         if form.is_valid() and (made := form.save()):
             return redirect(made)
         context = self.admin_site.each_context(request) | {"title": "Start a study", "form": form}
+        context["makers"] = settings.STUDY_MAKERS.items()
         return render(request, "studies/start.html", context)
 
     def get_form(

@@ -1,6 +1,9 @@
 from argparse import ArgumentParser
+from importlib import import_module
 from pathlib import Path
 from typing import Any
+
+from django.conf import settings
 
 from analysis.preregistration import as_markdown
 from studyplatform.accounts.models import Researcher
@@ -9,7 +12,9 @@ from studyplatform.refusal import Refusal
 from studyplatform.studies.bundles import import_study, write_bundle
 from studyplatform.studies.description import draft_preregistration
 from studyplatform.studies.drafts import find_study
+from studyplatform.studies.layout import Layout
 from studyplatform.studies.publishing import STATES, definition_of, publish, set_state
+from studyplatform.studies.warnings import publishing_warnings
 from studyplatform.studies.yaml_format import to_yaml
 
 STATE_VERBS = {
@@ -21,15 +26,19 @@ STATE_VERBS = {
 
 
 class Command(PlatformCommand):
-    help = "Import, export, publish, open or close a study, or print its preregistration."
+    help = "Make, import, export, publish, open or close a study, or print its preregistration."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         verbs = parser.add_subparsers(dest="verb", required=True)
+        for verb, name in settings.STUDY_VERBS.items():
+            module = import_module(name)
+            module.add_arguments(own := verbs.add_parser(verb, help=module.HELP))
+            _add_owner_flag(own)
         load = verbs.add_parser("import", help="make a draft from a YAML definition, or its zip")
         load.add_argument("file", type=Path)
         load.add_argument("--stimuli", type=Path, help="a stimulus set: a folder or a zip")
         load.add_argument("--replace", action="store_true", help="overwrite the study's draft")
-        load.add_argument("--owner", metavar="USERNAME", help="otherwise only superusers see it")
+        _add_owner_flag(load)
         for verb, text in {
             "export": "write the draft, or a version, as YAML; into a .zip, with its media",
             "preregistration": "write the design and the analysis plan in words, as Markdown",
@@ -46,6 +55,8 @@ class Command(PlatformCommand):
             verbs.add_parser(verb, help=text).add_argument("slug")
 
     def handle(self, *, verb: str, **options: Any) -> str:
+        if verb in settings.STUDY_VERBS:
+            return import_module(settings.STUDY_VERBS[verb]).run(options, _owner(options["owner"]))
         if verb not in STATES:
             return getattr(self, f"_{verb}")(**options)
         set_state(find_study(options["slug"]), STATES[verb])
@@ -54,10 +65,7 @@ class Command(PlatformCommand):
     def _import(
         self, *, file: Path, stimuli: Path | None, replace: bool, owner: str | None, **_: Any
     ) -> str:
-        by = Researcher.objects.filter(username=owner).first() if owner else None
-        if owner and by is None:
-            raise Refusal(f"There is no researcher {owner!r}.")
-        study = import_study(file, stimuli=stimuli, replace=replace, by=by)
+        study = import_study(file, stimuli=stimuli, replace=replace, by=_owner(owner))
         return f"Imported the draft of {study.slug}. Publish it to use it."
 
     def _export(self, *, slug: str, out: Path | None, number: int | None, **_: Any) -> str:
@@ -72,7 +80,21 @@ class Command(PlatformCommand):
         return _deliver(as_markdown(*draft_preregistration(find_study(slug), number)), out)
 
     def _publish(self, *, slug: str, **_: Any) -> str:
-        return f"Version {publish(find_study(slug)).number} of {slug} is published."
+        version = publish(find_study(slug))
+        for warning in publishing_warnings(Layout(version.definition, version.stimulus_set_id)):
+            self.stderr.write(f"Warning: {warning}")
+        return f"Version {version.number} of {slug} is published."
+
+
+def _add_owner_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--owner", metavar="USERNAME", help="otherwise only superusers see it")
+
+
+def _owner(username: str | None) -> Researcher | None:
+    found = Researcher.objects.filter(username=username).first() if username else None
+    if username and found is None:
+        raise Refusal(f"There is no researcher {username!r}.")
+    return found
 
 
 def _deliver(text: str, out: Path | None) -> str:

@@ -1,0 +1,103 @@
+"""What a new study tells participants about its task, from the description and the scenarios."""
+
+from typing import Any
+
+from explainers.app.new_study.runs import Entry, Material
+from explainers.app.new_study.wording import Markdown, Wording, escaped
+from explainers.core.errors import SettingError
+from explainers.core.words import Words
+from explainers.tasks.description import TaskDescription, description_of
+
+MAX_LISTED_ACTIONS = 20
+VOWELS = tuple("aeiou")
+STARTER = """\
+title: A name for the task
+summary: What the program has to do, in one sentence.
+actor: the robot
+picture: What a clip shows, in one sentence.
+actions: [{actions}]
+failure_name: failure
+failure_text: What counts as a failure, in one sentence."""
+
+
+def check_described(task: Any) -> None:
+    if not description_of(task).summary:
+        labels = [task.actions.label(action) for action in task.actions.all or ()]
+        raise SettingError(
+            "description",
+            f"The instructions are written from the task's description, and {task.name} has none "
+            "with a summary. Put this into a YAML file in your own words, and give it as "
+            "--description; or in admin, fill in The task's description.\n\n"
+            + STARTER.format(actions=", ".join(labels)),
+        )
+
+
+def effects_of(task: Any, words: Words, entry: Entry) -> dict[str, str]:
+    """The actions by the names that the clips give them, each with its effect, if that is known."""
+    about = description_of(task)
+    known = dict(zip(map(words.action, about.actions), about.action_effects, strict=False))
+    return {action["label"]: known.get(action["label"], "") for action in entry["actions"]}
+
+
+def wording_for(task: Any, effects: dict[str, str], material: Material) -> Wording:
+    """The texts for the first method's task and kind of test, with every fact that they name."""
+    about, tests = description_of(task), material.tests
+    is_correcting = "step" in tests[0]["key"]
+    wording = Wording("correcting" if is_correcting else "predicting", {})
+    lengths = {len(one.get("steps", ())) for one in tests}
+    afterwards = next(iter(material.records.values())).get("afterwards")
+    failure = task.rule.noun if about.failure_name == "failure" else about.failure_name
+    wording = wording.knowing(
+        title=about.title,
+        summary=_sentence(about.summary),
+        actor=about.actor * ("program" not in about.summary),
+        picture=_sentence(about.picture),
+        marked=about.actor * (about.marks_agent and "AI" not in about.picture),
+        failure=failure,
+        a_failure=f"{'an' if failure[:1].lower() in VOWELS else 'a'} {failure}",
+        failure_text=_sentence(about.failure_text),
+        choices=str(len(effects)),
+        decisions=str(min(lengths)) if len(lengths) == 1 and min(lengths) > 1 else "",
+        training=_counted(len(material.arms[0].scenarios), wording),
+        tests=_counted(len(tests), wording),
+        pre_tests=_counted(len(material.pre_tests), wording),
+        **dict.fromkeys(["afterwards", "pace", "actions"], ""),
+    )
+    if (lead := material.arms[0].method) and "pixels" in lead.needs:
+        # Its clips are of what the agent saw, and there a road is not drawn as described.
+        scene = wording.line("road_as_seen") if task.pixels.road else wording.facts["picture"]
+        wording = wording.knowing(picture=f"{wording.line('frames_as_seen')} {scene}", marked="")
+    return wording.knowing(
+        pace=_pace(about, wording),
+        actions=_listed(effects, wording),
+        afterwards=Markdown(wording.page(f"afterwards_{afterwards}") if afterwards else ""),
+    )
+
+
+def _sentence(text: str) -> str:
+    return text if not text or text[-1] in ".!?。" else f"{text}."
+
+
+def _counted(count: int, wording: Wording) -> str:
+    name = "videos" if count > 1 else "video"
+    return wording.knowing(count=str(count or "")).line(name)
+
+
+def _pace(about: TaskDescription, wording: Wording) -> str:
+    seconds = about.decision_seconds
+    if not seconds or seconds >= 3600:
+        return wording.line("by_turns")
+    name = "each_second" if seconds == 1 else "each_moment"
+    return wording.knowing(seconds=f"{seconds:.2g}" if seconds < 10 else f"{seconds:.0f}").line(
+        name
+    )
+
+
+def _listed(effects: dict[str, str], wording: Wording) -> Markdown:
+    """A table of the actions where their effects are known, and otherwise their names."""
+    if len(effects) > MAX_LISTED_ACTIONS:
+        return Markdown("")
+    if not all(effects.values()):
+        return Markdown("\n".join(f"- {escaped(label)}" for label in effects))
+    rows = (f"| {escaped(label)} | {escaped(effect)} |" for label, effect in effects.items())
+    return Markdown("\n".join([wording.entry("actions_heading"), "|---|---|", *rows]))

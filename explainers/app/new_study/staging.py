@@ -1,0 +1,62 @@
+"""Fit a method to its place in a study: what its scenarios gain, lose and are called."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial, update_wrapper
+from typing import Any
+
+from explainers.core.method import Method
+from explainers.core.run import Run
+from explainers.core.scenario import FACTUAL, PLAIN, AnswerKey, Card, Replay, Scenario
+from explainers.core.words import failure_phrase
+
+COMMENTARY = "commentary"
+"""The control's role: laid out like an explanation, it only restates each decision."""
+
+
+def staged(method: Method) -> Method:
+    """The method that gives a study its test, and the control its scenes."""
+    # As a wrapper it keeps the method's module, by which a run's record notices edited code.
+    return replace(
+        method, explain=update_wrapper(partial(_explain, method.explain), method.explain)
+    )
+
+
+def _explain(
+    explain: Callable[..., Iterable[Any]], task: Any, agent: Any, settings: Any, run: Run
+) -> Any:
+    found = explain(task, agent, settings, run)
+    found = found if found is None else list(found)
+    if found is None or not all(isinstance(one, Scenario) for one in found):
+        return found  # The runner says what is wrong with them.
+    if not any(one.key for one in found):
+        found = [*map(_asking_next_action, found)]
+    return [
+        _unexplained(one) if one.id.startswith("testing") else _with_commentary(one, task, run)
+        for one in found
+    ]
+
+
+def _asking_next_action(scenario: Scenario) -> Scenario:
+    """With the one key that every scenario implies: what the agent does at its decision."""
+    action = scenario.branches[FACTUAL][scenario.decision - len(scenario.prefix)]
+    return replace(scenario, key=AnswerKey((action,)))
+
+
+def _unexplained(scenario: Scenario) -> Scenario:
+    return replace(scenario, views={k: v for k, v in scenario.views.items() if k == PLAIN})
+
+
+def _with_commentary(scenario: Scenario, task: Any, run: Run) -> Scenario:
+    """Every decision is treated alike, so the commentary singles none of them out."""
+    if not all(isinstance(view, Replay) for view in scenario.views.values()):
+        return scenario
+    count = len(scenario.branches[FACTUAL])
+    sentences = {i: run.say("acter.progress", number=i + 1, count=count) for i in range(count)}
+    waiting = run.say("episode.opening" if count > 1 else "episode.opening_one", count=count)
+    ending = "episode.conclusion" if scenario.avoided_for is None else "acter.ended"
+    view = Replay(
+        run.say(ending, failure=failure_phrase(task.rule.noun)),
+        card=Card(run.say("episode.conclusion"), waiting, sentences),
+    )
+    return replace(scenario, views={**scenario.views, COMMENTARY: view})

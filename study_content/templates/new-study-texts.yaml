@@ -1,0 +1,182 @@
+# What `study new` says to participants. `every` is for any study; `correcting` is for a test that
+# asks which decision to change, and `predicting` for one that asks what the agent does next.
+# A {placeholder} is a fact about the task, and {Placeholder} the same with a capital. A paragraph, a
+# sentence of a list or an option is left out if one of its facts is not known.
+every:
+  phase_titles:
+    instructions: Instructions
+    pretest: A first try
+    training: Part 1
+    testing: Part 2
+    likert: Part 3
+  video: "{count} video"
+  videos: "{count} videos"
+
+  the_task_title: What the program does
+  frames_as_seen: Each video shows the last four pictures that the program saw, the oldest first.
+  road_as_seen: >-
+    The road is seen from above, and the program drives the yellow car marked AI. Left and right are
+    meant as its driver would see them.
+  by_turns: At each turn
+  each_second: Once a second
+  each_moment: Every {seconds} seconds
+  actions_heading: "| Decision | What it does |"
+
+  quiz_title: A quick check
+  quiz_action: What does the decision “{action}” do?
+  quiz_task: Which of these describes the program's task?
+  quiz_task_wrong:
+    - The program translates a newspaper article into another language.
+    - The program recommends songs that a listener might like.
+  quiz_test: What will you be asked to do with the videos?
+  quiz_test_wrong:
+    - Say how long each video lasted, to the nearest second
+    - Take over the controls and do the task myself
+
+  briefing_title: What you will see
+  # What a condition's videos add to what happened: by method, or for a control by its role. Keep
+  # them about equally long. `other` is for a plug-in, with its `help`.
+  additions:
+    acter: which decision was a mistake, and what would have happened with another in its place
+    safe-rl: a slightly different scene, in which the program would have chosen something else
+    huber: a slightly different scene, in which the program would have chosen something else
+    olson: a slightly different scene, in which the program would have chosen something else
+    scene: a slightly different scene, in which the program would have chosen something else
+    other: "{help}"
+    commentary: the number and the name of each decision, in large letters, at the moment that it is made
+    plain: the decisions that the program made, each with its number and name, from first to last
+    action: what the program chose to do in that scene, with the name of each decision that it made
+  quiz_briefing: What will the videos in part 1 point out?
+  quiz_briefing_wrong:
+    - What the people who wrote the program think of it, and how long they worked on it
+    - How much electricity the program used, and how that compares with other programs
+
+  attention_title: A question without a video
+  attention: To show that you are paying attention, choose “{action}”.
+
+  testing_introduction_title: Now it is your turn
+  pretest_introduction_title: First, have a try
+
+  # Everyone can answer these, since they speak of the videos and never of explanations.
+  ratings:
+    video_ratings:
+      title: Your opinion of the videos
+      text: Think back to the videos in **part 1**. How far do you agree with each statement?
+      statements: [satisfaction, manipulation_checks]
+    program_ratings:
+      title: How well do you know the program?
+      text: How far do you agree with each statement?
+      statements: [understanding]
+  scales: {satisfaction: Satisfaction with the videos, understanding: Felt understanding}
+  reversed: [confusing]
+  satisfaction:
+    useful: The videos were useful for learning how the program behaves.
+    satisfying: I was satisfied with what the videos told me.
+    detailed: The videos gave enough detail.
+    confusing: The videos were confusing.
+  understanding:
+    understand: I understand how the program decides what to do.
+    foresee: I can tell how the program will do in a situation that I have not seen.
+    explain: I could explain the program's behaviour to someone else.
+
+  debrief_title: What this study is about
+  debrief:
+    - >-
+      We are comparing ways of showing what a computer program does. Some people's videos in part 1
+      came with an explanation, and other people's only showed what happened. Chance decided which
+      you got. We want to know whether explanations help people to understand such a program.
+    - >-
+      The videos came from a simple simulation, and were picked from many. They do not show how well
+      the program usually does. Please do not discuss the study with anyone who may still take it.
+
+correcting:
+  study_titles: ["{title}: what went wrong?", "What went wrong?"]
+  study_summary:
+    - - In this study you will watch short animations of a computer program at work.
+      - Each time something goes wrong, and you will say how that could have been avoided.
+    - |
+      - It takes about **{minutes} minutes**.
+      - You need no knowledge of computers, and no sound.
+      - Every page is saved. If you are interrupted, open your link again to carry on.
+  the_task:
+    - ["{summary}", "A computer program controls {actor}."]
+    - ["{picture}", "A label **AI** marks {marked}."]
+    - "{pace}, the program makes one of {choices} **decisions**:"
+    - "{actions}"
+    - - Every video ends in **{a_failure}**.
+      - "{failure_text}"
+    - - The video shows the decisions that came just before, numbered and named.
+      - There are {decisions} of them.
+      - Your task will be to say **which decision you would change**, and to what, to avoid the {failure}.
+  quiz_test_right: Say which decision I would change, and to what
+  afterwards_same:
+    - The other decisions stay as they were. Changing **just one** of them is the right answer.
+  afterwards_agent:
+    - >-
+      Your choice is held for that one decision. Then **the program takes over again**, and makes its
+      later decisions afresh. More than one answer can be right, and any of those counts.
+  briefing:
+    - In **part 1** you will watch {training}, each ending in {a_failure}. Each points out **{adds}**.
+    - >-
+      Watch closely. In **part 2** you will see {tests} that you have not seen, and say which decision
+      to change, and to what. In **part 3** you will give your opinion.
+    - You can replay any video, or go through it one decision at a time with the Step buttons.
+  training_title: Watch what went wrong
+  training:
+    - Watch the video to the end, as often as you like. Continue when you can see how the {failure} came about.
+  pretest_introduction:
+    - Before you learn more, we would like to see how you do now. You will see {pre_tests}.
+    - ["In each, changing **one** decision would have avoided the {failure}.", "{afterwards}"]
+    - Watch it to the end. Pick the decision that you would change, and what it should have been instead.
+    - Give your best guess. You will not be told whether you were right.
+  testing_introduction:
+    - - You will see {tests} that you have not seen.
+      - In each, changing **one** decision would have avoided the {failure}.
+    - "{afterwards}"
+    - |
+      1. Watch the video to the end.
+      2. Pick the decision that you would change. The video then shows that moment.
+      3. Pick what it should have been instead, and say how sure you are.
+    - Some are hard, so give your best guess. You will not be told whether you were right.
+  question_title: How could it have been avoided?
+  manipulation_checks:
+    manipulation_check: The videos told me what could be done to avoid {a_failure}.
+
+predicting:
+  study_titles: ["{title}: what will the program do?", "What will the program do?"]
+  study_summary:
+    - - In this study you will watch short animations of a computer program at work.
+      - You will learn how it decides, and then predict what it does next.
+    - |
+      - It takes about **{minutes} minutes**.
+      - You need no knowledge of computers, and no sound.
+      - Every page is saved. If you are interrupted, open your link again to carry on.
+  the_task:
+    - ["{summary}", "A computer program controls {actor}."]
+    - ["{picture}", "A label **AI** marks {marked}."]
+    - "{pace}, the program makes one of {choices} **decisions**:"
+    - "{actions}"
+    - Each video shows a few moments of this. Your task will be to say **what the program does next**.
+  quiz_test_right: Say what the program does next
+  briefing:
+    - In **part 1** you will watch {training} of the program at work. Each points out **{adds}**.
+    - >-
+      Watch closely, and try to work out how the program decides. In **part 2** you will see {tests}
+      that you have not seen, and say what it does next. In **part 3** you will give your opinion.
+    - You can replay any video, or go through it one moment at a time with the Step buttons.
+  training_title: Watch what the program chose
+  training:
+    - Watch the video to the end, as often as you like, and try to see why the program chose as it did.
+  pretest_introduction:
+    - >-
+      Before you learn more, we would like to see how you do now. You will see {pre_tests}. Watch each
+      to the end, and say what **the program** does next, which may not be what you would do.
+    - Give your best guess. You will not be told whether you were right.
+  testing_introduction:
+    - >-
+      You will see {tests} that you have not seen. Watch each to the end, and say what **the program**
+      does next, which may not be what you would do. Then say how sure you are.
+    - Some are hard, so give your best guess. You will not be told whether you were right.
+  question_title: What will it choose?
+  manipulation_checks:
+    manipulation_check: The videos told me something more than what the program did.
