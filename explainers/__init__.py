@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from explainers.methods.acter.explanation import Explanation as Explanation
     from explainers.tasks import make_task as make_task
     from explainers.tasks.conformance import check_task as check_task
+    from explainers.tasks.description import TaskDescription as TaskDescription
     from explainers.tasks.failure_rules import Step as Step
     from explainers.tasks.highway.env import CompiledHighwayEnv as CompiledHighwayEnv
     from explainers.tasks.protocol import Task as Task
@@ -42,6 +43,7 @@ _HOMES = {
     "Settings": "core.settings",
     "Step": "tasks.failure_rules",
     "Task": "tasks.protocol",
+    "TaskDescription": "tasks.description",
     "check_agent": "agents.conformance",
     "check_method": "conformance",
     "check_task": "tasks.conformance",

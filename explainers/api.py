@@ -13,6 +13,7 @@ from explainers.core.method import Method
 from explainers.core.registry import find_method
 from explainers.rendering.notebook import as_html
 from explainers.running.runner import set_up
+from explainers.tasks.description import DescriptionSpec
 from explainers.tasks.failure_rules import FailureSpec
 
 
@@ -25,6 +26,8 @@ def explain(
     episodes: int | None = None,
     seed: int = 0,
     env_config: Mapping[str, Any] | str | Path | None = None,
+    description: DescriptionSpec | None = None,
+    decision_steps: int | None = None,
     normalizer: str | Path | None = None,
     other_agent: Any = None,
     out: str | Path | None = None,
@@ -42,6 +45,7 @@ def explain(
     `task` is a task's name, a Gymnasium id, an environment, a function that makes one, or None for
     the agent's own. `agent` is a function from observation to action, a Stable-Baselines3 model,
     or what `--agent` takes. `failure` is a named one, or a function from a `Step` to a truth value.
+    `description` is a `TaskDescription`, its fields or its file, and amends the task's own.
     With `out`, the results and a stimulus set are written there, unless `render` is False.
     `words` and `font` are the files of `--words` and `--font`; `words` may also be a mapping.
     Further arguments are the method's settings, such as `training`, `testing` or `horizon`.
@@ -59,6 +63,8 @@ def explain(
         if isinstance(env_config, str | Path)
         else env_config,
         failure=failure,
+        description=description,
+        decision_steps=decision_steps,
         normalizer=normalizer,
         other_agent=other_agent,
         words=words,

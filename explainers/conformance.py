@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from explainers.agents.interface import Agent
+from explainers.agents.pacing import flat, steps_of, stepwise
 from explainers.agents.rollout import rollout
 from explainers.core.errors import ExplainerError, require
 from explainers.core.method import Method
@@ -107,7 +108,7 @@ def _check_scenario(runner: Runner, scenario: Scenario) -> None:
         )
         require(taken in right, f"The key of {scenario.id} lacks what the agent does next.")
     for branch in scenario.branches.values():
-        check_replays(task, seed, (*prefix, *branch))
+        check_replays(stepwise(task), seed, flat(steps_of(task, seed, (*prefix, *branch))))
 
 
 def _as_text(scenario: Scenario) -> Any:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from explainers.agents.interface import Agent, as_agent
+from explainers.agents.pacing import PacedTask
 from explainers.tasks.actions import Action
 from explainers.tasks.protocol import Moment, Task
 
@@ -25,8 +26,11 @@ def play(task: Task, agent: Agent, moment: Moment) -> Iterator[tuple[Action, Mom
     """Each action with the moment that it leads to, until the episode ends."""
     act = as_agent(agent).act
     while not moment.ended:
-        action = task.actions.coerce(act([moment.observation])[0])
-        moment = task.after(moment, action)
+        if isinstance(task, PacedTask):
+            action, moment = task.own_decision(moment)
+        else:
+            action = task.actions.coerce(act([moment.observation])[0])
+            moment = task.after(moment, action)
         yield action, moment
 
 

@@ -13,7 +13,9 @@ from explainers.agents.wrapped import WrappedAgent
 from explainers.agents.zoo import same_environment
 from explainers.core.errors import ExplainerError
 from explainers.core.imports import is_import_name
-from explainers.tasks import make_task
+from explainers.tasks import make_task, split_description
+from explainers.tasks.describing import describe
+from explainers.tasks.description import DescriptionSpec
 from explainers.tasks.failure_rules import NO_FAILURE, FailureSpec
 from explainers.tasks.pixels import PIXEL_TASKS
 from explainers.tasks.pixels.task import PixelTask
@@ -29,6 +31,7 @@ def prepare(
     env_config: Mapping[str, Any] | None = None,
     failure: FailureSpec | None = None,
     *,
+    description: DescriptionSpec | None = None,
     normalizer: str | Path | None = None,
     device: str = "cpu",
     as_module: bool = False,
@@ -39,6 +42,8 @@ def prepare(
     wrote, or "none". `as_module` asks for the ability "torch module" of a live model that can be
     given it.
     """
+    source, given = split_description(source, description)
+    failure = failure or (given and given.failure) or None
     if isinstance(agent, str | Path) and not is_import_name(agent):
         agent = load_agent(agent, normalizer=normalizer)
     else:  # Only our module can turn highway-env's frames into those of our roundabout.
@@ -46,8 +51,8 @@ def prepare(
     if "torch module" in agent.abilities:
         task, ready = _with_pixels(source, agent, env_config, failure, device)
         _run_checks(agent, task)
-        return task, ready
-    task = _task_for(agent, source, env_config, failure)
+        return describe(task, given), ready
+    task = _task_for(agent, source, env_config, failure, given)
     _run_checks(agent, task)
     if isinstance(agent, WrappedAgent):
         task = agent.stacked(task)
@@ -75,13 +80,17 @@ def prepare_pixels(
 
 
 def _task_for(
-    agent: Agent, source: Any, env_config: Mapping[str, Any] | None, failure: FailureSpec | None
+    agent: Agent,
+    source: Any,
+    env_config: Mapping[str, Any] | None,
+    failure: FailureSpec | None,
+    description: DescriptionSpec | None,
 ) -> Task:
     source = source or agent.task or ("highway" if isinstance(agent, NetworkAgent) else None)
     if source is None:
         raise ExplainerError(f"Say which task {agent.name} plays, with --task.")
     stored = agent.env_config if same_environment(source, agent.task) else {}
-    return make_task(source, {**stored, **(env_config or {})}, failure)
+    return make_task(source, {**stored, **(env_config or {})}, failure, description)
 
 
 def _run_checks(agent: Agent, task: Task) -> None:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from explainers.core.files import replacing, write_json
-from explainers.core.scenario import Scenario
 
 SCENARIOS, STIMULI, MANIFEST = "scenarios.jsonl", "stimuli", "manifest.json"
 FORMAT_VERSION = 1
@@ -18,25 +17,18 @@ def write_lines(path: Path, lines: Iterable[dict[str, Any]]) -> None:
         file.writelines(json.dumps(line) + "\n" for line in lines)
 
 
-def write_scenarios(
-    folder: Path, env_id: str, env_kwargs: dict[str, Any], scenarios: Iterable[Scenario]
-) -> None:
+def write_scenarios(folder: Path, lines: Iterable[dict[str, Any]]) -> None:
     """A line for each, from which Gymnasium alone can replay it."""
-    environment = {"env_id": env_id, "env_kwargs": env_kwargs}
-    fields = ("episode_seed", "prefix", "branches", "decision", "importance")
-    lines = (
-        {"format_version": FORMAT_VERSION, "id": one.id, **environment}
-        | {name: getattr(one, name) for name in fields}
-        for one in scenarios
-    )
-    write_lines(folder / SCENARIOS, lines)
+    write_lines(folder / SCENARIOS, ({"format_version": FORMAT_VERSION, **line} for line in lines))
 
 
 def write_manifest(
     folder: Path, title: str, provenance: dict[str, Any], scenarios: list[dict[str, Any]]
 ) -> None:
+    """A key with several steps needs version 2, so that no older site grades by its first alone."""
+    has_others = any("others" in (scenario.get("key") or {}) for scenario in scenarios)
     manifest = {
-        "format_version": FORMAT_VERSION,
+        "format_version": 2 if has_others else FORMAT_VERSION,
         "title": title[:MAX_TITLE_CHARACTERS],
         "provenance": provenance,
         "scenarios": scenarios,

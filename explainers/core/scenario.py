@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -119,6 +119,10 @@ class Scenario(Watchable):
     avoided_for: int | None = None
     """A claim that is confirmed before any clip is made: the factual branch fails on its last
     action, and after each other branch the failure can be avoided for this many steps."""
+    aftermaths: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """By branch, what the agent does after it. A clip of the task's own pictures ends with it."""
+    postponed: Collection[str] = ()
+    """The branches after which the agent fails all the same, so that no clip calls them safe."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", self.id or f"episode-{self.episode_seed}-{self.decision}")
@@ -144,6 +148,8 @@ class Scenario(Watchable):
             return "has a key with no action, or with a step outside its factual branch"
         if self.key and self.key.others and not {i for i, _ in self.key.answers} <= {*steps}:
             return "has `others` in its key, which need steps within its factual branch"
+        if strays := sorted({*self.aftermaths, *self.postponed} - {*self.branches}):
+            return f"has no branch {strays[0]!r}"
         if self.importance is not None and not math.isfinite(self.importance):
             return f"has the importance {self.importance}"
         problems = (self._view_problem(role, view) for role, view in self.views.items())

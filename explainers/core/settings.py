@@ -48,6 +48,11 @@ class SharedSettings(StrictModel):
     )
 
     @property
+    def counts_steps(self) -> bool:
+        """Whether the method is to see single steps, however long the task's decisions last."""
+        return False
+
+    @property
     def groups(self) -> dict[str, int]:
         """The sizes of the groups that were asked for, by name."""
         sizes = {"training": self.training, "testing": self.testing}
@@ -73,6 +78,14 @@ class Situation:
     task_defaults: Mapping[str, int] | None = None
     """None until the task is loaded, which a web page never does."""
     renders: bool = False
+    has_own_pictures: bool = False
+    """Whether the task is a plain Gymnasium environment, which draws itself."""
+    is_described: bool = False
+    """Whether a description says what the task is, or how long a decision lasts."""
+    decisions: int = 5
+    """How many decisions a clip of it shows."""
+    is_paced: bool = False
+    """Whether the user has asked for decisions of several steps."""
 
 
 def checked(

@@ -84,6 +84,10 @@ SECTIONS: dict[str, dict[str, str]] = {
         "fix_two": "“{first}” and “{second}” at decisions {numbers} would have avoided the "
         "{failure}",
         "fix_several": "Changing decisions {numbers} would have avoided the {failure}",
+        "lucky": "{sentence}, with luck: it works in {percent}% of tries",
+        "delayed": "Only delayed",
+        "only_delays": "This change would only have delayed the {failure}",
+        "only_delayable": "Another decision would only have delayed the {failure}",
         "mark_key": "KEY",
         "key_title": "Key moment",
         "key_waiting": "Watch for the key moment",
@@ -97,6 +101,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "decision": "{scene} Decision {number}: “{action}”.",
         "decision_with_note": "{scene} Decision {number}: “{action}” ({note}).",
         "outcome": "{scene} {outcome}.",
+        "aftermath": "Later, with the {ai} still in control: {scene}",
         "conclusion": "{conclusion}.",
         "mark_mistake": "mistake",
         "mark_changed": "changed",
@@ -168,6 +173,8 @@ SECTIONS: dict[str, dict[str, str]] = {
     },
     "frames": {
         "step": "Step {number}",
+        "time": "{seconds} s",
+        "mostly": "mostly",
     },
     "frames_text": {
         "setting": "The environment {name}, as it draws itself.",
@@ -303,6 +310,8 @@ class Words:
     """By `section.name`. Any other keeps its English."""
     english: Mapping[str, str] = field(default_factory=lambda: DEFAULTS, repr=False, compare=False)
     """Ours, and those that methods bring."""
+    numbered: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
+    """By the label of each of the task's discrete actions, its key as `actions.action_N`."""
 
     def __call__(self, key: str, /, **values: object) -> str:
         return self.say(Phrase(key, values))
@@ -326,7 +335,7 @@ class Words:
         return PLACEHOLDER.sub(filled, self.text_of(what.key))
 
     def action(self, label: str) -> str:
-        return self.say(action_phrase(label))
+        return self.replaced.get(self.numbered.get(label, "")) or self.say(action_phrase(label))
 
     def _number(self, text: str) -> str:
         number = text.replace(".", self.text_of("general.decimal_mark"))

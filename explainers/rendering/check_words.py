@@ -52,7 +52,7 @@ def warn_of_english(words: Words, keys: Iterable[str], labels: Sequence[str]) ->
 
 def _check_actions(words: Words, labels: Sequence[str]) -> None:
     for key in words.replaced:
-        if (numbered := NUMBERED_ACTION.fullmatch(key)) and f"Action {numbered[1]}" not in labels:
+        if NUMBERED_ACTION.fullmatch(key) and key not in words.numbered.values():
             raise ExplainerError(
                 f"The words name {key}, but this task's actions are: {', '.join(labels[:20])}."
             )

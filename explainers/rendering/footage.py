@@ -1,6 +1,6 @@
 """What a camera supplies so that a sequence of a task's actions can be shown."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pkgutil import resolve_name
 from typing import Protocol
 
@@ -57,5 +57,13 @@ def film(
     prefix: Actions,
     sequences: Sequence[Actions],
     lettering: Lettering = ENGLISH,
+    aftermaths: Mapping[Actions, Actions] | None = None,
 ) -> list[Footage]:
-    return resolve_name(CAMERAS[task.camera])(task, seed, prefix, sequences, lettering)
+    """`aftermaths` are by sequence. Only an environment's own pictures go on into them."""
+    more = [aftermaths] if aftermaths and task.camera == "frames" else []
+    return resolve_name(CAMERAS[task.camera])(task, seed, prefix, sequences, lettering, *more)
+
+
+def has_margins(footage: Footage) -> bool:
+    """Whether it has a lead-in, from the time -1 to 0, and may have an aftermath after `length`."""
+    return getattr(footage, "has_margins", False)

@@ -11,7 +11,8 @@ from explainers.core.plugins import METHOD_GROUP, OUR_PACKAGE, package_of, plugi
 from explainers.core.provenance import code_digest, code_identity, recorded, versions
 from explainers.core.settings import SharedSettings
 from explainers.rendering.lettering import Lettering
-from explainers.tasks.failure_rules import NAMED, NO_FAILURE
+from explainers.tasks.description import description_of
+from explainers.tasks.failure_rules import NAMED, NO_FAILURE, FailureRule
 from explainers.tasks.protocol import Task
 
 LIBRARIES = (OUR_PACKAGE, "highway-env", "gymnasium", "pymoo", "numpy")
@@ -40,11 +41,16 @@ def run_record(
         "env_kwargs": task.env_kwargs,
         "engine": task.engine,
         "environment": task.signature,
-        "failure": task.rule.name if is_named else code_identity(task.rule.test),
+        "failure": task.rule.name if is_named else _failure_identity(task.rule),
+        "description": description_of(task).model_dump(),
         "agent": _agent_identity(agent),
         **({"other_agent": _agent_identity(other_agent)} if other_agent else {}),
         "versions": versions(*filter(None, packages)),
     }
+
+
+def _failure_identity(rule: FailureRule) -> dict[str, str]:
+    return code_identity(getattr(rule.test, "function", rule.test))
 
 
 def _agent_identity(agent: Agent) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import joblib
 import numpy as np
 
 from explainers.agents.interface import Agent
+from explainers.agents.pacing import PacedTask
 from explainers.agents.pairing import prepare
 from explainers.core import cluster
 from explainers.core.errors import ExplainerError, Interrupted
@@ -33,11 +34,13 @@ from explainers.core.units import Progress, Units, silent
 from explainers.rendering.lettering import Lettering, read_lettering
 from explainers.running.needs import check_needs
 from explainers.running.record import run_record
-from explainers.running.scenario_checks import checked_scenarios
+from explainers.running.scenario_checks import checked_scenarios, in_steps
+from explainers.tasks.description import DescriptionSpec, description_of
 from explainers.tasks.failure_rules import NO_FAILURE, FailureSpec
 from explainers.tasks.protocol import Task
 
 UNITS = ".units"
+STEPWISE_NEEDS = ("second agent", "pixels", "torch module")
 TORCH_POOL_WORTH_S = 30.0  # torch uses every core itself, and each worker takes seconds to load it.
 
 log = logging.getLogger(__name__)
@@ -67,7 +70,7 @@ class Runner:
         run = self._claim(out, self._units(out, workers, progress), progress)
         try:
             scenarios = self._scenarios(run)
-            write_scenarios(out, self.task.env_id, self.task.env_kwargs, scenarios)
+            write_scenarios(out, (in_steps(self.task, one) for one in scenarios))
             if self.renders and scenarios:
                 self._render(scenarios, run)
         except ExplainerError as refusal:
@@ -173,6 +176,8 @@ def set_up(
     renders: bool,
     env_config: Mapping[str, Any] | None = None,
     failure: FailureSpec | None = None,
+    description: DescriptionSpec | None = None,
+    decision_steps: int | None = None,
     normalizer: str | Path | None = None,
     other_agent: Any = None,
     words: str | Path | Mapping[str, Any] | None = None,
@@ -191,6 +196,7 @@ def set_up(
         prepare,
         task,
         env_config=env_config,
+        description=description,
         failure=failure if "failure" in needs else NO_FAILURE,
         device=str(getattr(settings, "device", "cpu")) if "torch module" in needs else "cpu",
         as_module="torch module" in needs,
@@ -203,10 +209,44 @@ def set_up(
             "observations. Give the --task and the --env-config that both can play."
         )
     check_needs(method, ready, actor, other)
+    situation = _situation(ready, renders, decision_steps)
+    settings = checked(method.settings, given, situation)
     if settings.groups and ready.actions.all is None:
         raise ExplainerError(f"Training and test scenarios need {NEEDS['listed actions']}.")
-    settings = checked(method.settings, given, Situation(ready.name, ready.defaults, renders))
+    # One agent's decision is not another's, and what an agent sees is a matter of single steps.
+    can_be_paced = situation.has_own_pictures and not {*STEPWISE_NEEDS} & {*needs}
+    if situation.is_paced and not can_be_paced:
+        raise ExplainerError(f"With {method.name} on {ready.name}, a decision is a single step.")
+    usual = description_of(ready).decision_steps if not settings.counts_steps else 1
+    ready = _paced(ready, actor, (decision_steps or usual) if can_be_paced else 1)
+    numbered = {
+        ready.actions.label(one): f"actions.action_{one}" for one in ready.actions.all or ()
+    }
+    lettering = replace(lettering, words=replace(lettering.words, numbered=numbered))
     return Runner(method, ready, actor, settings, lettering, renders, other)
+
+
+def _situation(task: Task, renders: bool, decision_steps: int | None) -> Situation:
+    about = description_of(task)
+    if decision_steps is not None:
+        checked(type(about), {"decision_steps": decision_steps})
+    # On a road the paper's search is at home, unless a decision there spans several steps.
+    is_described = about.decision_steps > 1 or (about.summary and not getattr(task, "is_road", 0))
+    return Situation(
+        task.name,
+        task.defaults,
+        renders,
+        has_own_pictures=task.camera == "frames",
+        is_described=bool(is_described),
+        decisions=about.decisions,
+        is_paced=(decision_steps or 1) > 1,
+    )
+
+
+def _paced(task: Any, agent: Agent, steps: int) -> Any:
+    """The task with decisions of so many steps, and a description that says so."""
+    task.description = description_of(task).model_copy(update={"decision_steps": steps})
+    return PacedTask(task, agent, steps) if steps > 1 else task
 
 
 def _rehearse_replays(task: Task, settings: SharedSettings, run: Run) -> None:

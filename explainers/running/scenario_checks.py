@@ -7,10 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from explainers.agents.interface import Agent
+from explainers.agents.pacing import flat, steps_of
 from explainers.core.errors import ExplainerError
 from explainers.core.files import as_json
 from explainers.core.scenario import FACTUAL, FrameStack, Scenario
 from explainers.tasks.actions import Actions
+from explainers.tasks.description import description_of
 from explainers.tasks.futures import tree
 from explainers.tasks.protocol import Task, reach
 
@@ -31,6 +33,29 @@ def checked_scenarios(task: Task, agent: Agent, found: Iterable[Any] | None) -> 
     return [_with_fair_key(task, one) if can_compare else one for one in scenarios]
 
 
+def in_steps(task: Task, scenario: Scenario) -> dict[str, Any]:
+    """Its line of `scenarios.jsonl`, in which actions are the environment's own steps."""
+    seed, prefix = scenario.episode_seed, tuple(scenario.prefix)
+    steps = {
+        name: steps_of(task, seed, (*prefix, *branch, *scenario.aftermaths.get(name, ())))
+        for name, branch in scenario.branches.items()
+    }
+    ends = {name: len(prefix) + len(branch) for name, branch in scenario.branches.items()}
+    return {
+        "id": scenario.id,
+        "env_id": task.env_id,
+        "env_kwargs": task.env_kwargs,
+        "episode_seed": seed,
+        "prefix": flat(steps[FACTUAL][: len(prefix)]),
+        "branches": {name: flat(own[len(prefix) : ends[name]]) for name, own in steps.items()},
+        "decision": len(flat(steps[FACTUAL][: scenario.decision])),
+        "importance": scenario.importance,
+        "decision_steps": description_of(task).decision_steps,
+        "aftermaths": {name: flat(steps[name][ends[name] :]) for name in scenario.aftermaths},
+        "postponed": list(scenario.postponed),
+    }
+
+
 def _plain(task: Task, scenario: Any) -> Scenario:
     if not isinstance(scenario, Scenario):
         raise ExplainerError(f"The method returned a {type(scenario).__name__}, not a Scenario.")
@@ -48,6 +73,7 @@ def _plain(task: Task, scenario: Any) -> Scenario:
         episode_seed=operator.index(scenario.episode_seed),
         prefix=actions(scenario.prefix),
         branches={name: actions(branch) for name, branch in scenario.branches.items()},
+        aftermaths={name: actions(own) for name, own in scenario.aftermaths.items()},
         decision=operator.index(scenario.decision),
         key=key,
         importance=None if importance is None else float(importance),

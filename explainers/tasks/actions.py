@@ -1,5 +1,6 @@
 """Kinds of action: how they are named, how far apart two are, and how a search may vary them."""
 
+import copy
 import itertools
 import math
 import zlib
@@ -58,6 +59,13 @@ class Choices:
         self._names: dict[Action, ActionName] = dict(enumerate(names, start))
         self.all: Actions | None = tuple(self._names)
         self.idle: Action | None = idle
+
+    def renamed(self, labels: Sequence[str]) -> "Choices":
+        """The same actions under other labels. Their keys, which exports hold, stay."""
+        copied = copy.copy(self)
+        pairs = zip(self._names.items(), labels, strict=True)
+        copied._names = {action: ActionName(name.key, label) for (action, name), label in pairs}
+        return copied
 
     def coerce(self, value: Any) -> Action:
         [number] = _numbers(value, 1)
@@ -175,7 +183,13 @@ def find_action(space: ActionSpace, name: str | int) -> Action:
     if space.all is None:
         raise ExplainerError("Actions can be named only where they can be listed.")
     for action in space.all:
-        names = (space.key(action), space.label(action), str(action))
+        names = (
+            space.key(action),
+            space.label(action),
+            str(action),
+            f"action {action}",
+            f"action_{action}",
+        )
         if str(name).strip().lower() in map(str.lower, names):
             return action
     known = ", ".join(map(space.key, space.all))

@@ -54,11 +54,8 @@ class TaskDescription(StrictModel):
     )
     decision_steps: int = Field(1, ge=1, le=1000, description="steps that make one decision")
     decisions: int = Field(5, ge=1, le=MAX_DECISIONS, description="decisions that a clip shows")
-    safe_steps: int | None = Field(
-        None,
-        ge=0,
-        le=10_000,
-        description="steps after a fix for which the agent must stay safe; none is to the end",
+    safe_steps: int = Field(
+        100, ge=0, le=10_000, description="steps past the failure for which a fix must stay safe"
     )
 
     crop: tuple[Share, Share, Share, Share] = Field(

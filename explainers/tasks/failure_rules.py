@@ -100,6 +100,8 @@ class FailureRule:
     needs: str | None = None
     ruin: Callable[[Step], bool] = is_wrecked
     """A bad end, which is no way of avoiding the failure, whatever that is."""
+    success: Callable[[Step], bool] | None = None
+    """A good end, where the task's description names one."""
     is_guess: bool = False
     """Whether nobody has said what a failure is, so that any termination is taken for one."""
 

@@ -30,6 +30,8 @@ class Moment:
     ended: bool = False
     is_lost: bool = False
     """Failed, or come to another bad end."""
+    is_won: bool = False
+    """Come to an end that the task's description calls a success."""
 
     def next(
         self, state: Any, action: Action, result: Any, rule: FailureRule, env: Any = None
@@ -43,7 +45,8 @@ class Moment:
         ended = bool(terminated or truncated) or number >= MAX_EPISODE_STEPS
         failed = bool(rule.test(step))
         is_lost = failed or rule.ruin(step)
-        return Moment(state, observation, info, number, reward, failed, ended, is_lost)
+        is_won = bool(ended and not is_lost and rule.success and rule.success(step))
+        return Moment(state, observation, info, number, reward, failed, ended, is_lost, is_won)
 
 
 class Task(Protocol):

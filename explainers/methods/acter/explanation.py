@@ -1,6 +1,7 @@
 """What ACTER says about a failure: one line of `explanations.jsonl`."""
 
 import json
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -13,7 +14,7 @@ from explainers.core.scenario import Watchable
 from explainers.methods.acter.failures import Failure
 from explainers.methods.acter.properties import Certainty
 from explainers.methods.acter.settings import EXPLANATIONS
-from explainers.tasks.actions import Actions
+from explainers.tasks.actions import Action, Actions
 
 FORMAT_VERSION = 1
 
@@ -28,7 +29,10 @@ class Counterfactual:
     recency: float
     on_front: bool
     agent_survives: bool
-    """Whether the agent, taking over afterwards, avoids failure for three more steps."""
+    """Whether the agent, taking over afterwards, avoids failure for three more steps.
+
+    After a hand-back search: for the task's `safe_steps`.
+    """
     ends_episode: bool
     """The episode is over by the last action. Only you can say whether that is a good end."""
     summary: str
@@ -54,7 +58,7 @@ class Explanation(Watchable):
     factual: Actions
     counterfactuals: tuple[Counterfactual, ...]
     """The front first: fewest changes, then most certain, then most recent."""
-    search: Literal["exact", "nsga2"]
+    search: Literal["exact", "nsga2", "hand-back"]
     lookahead: int
     locked: tuple[int, ...]
     forbidden: Actions
@@ -64,16 +68,26 @@ class Explanation(Watchable):
     unavoidable: bool | None
     """True is a proof, within the horizon and the limits set. None: NSGA-II found nothing."""
     baselines: dict[str, BaselineResult]
+    decision_steps: int = 1
+    """Every list of actions is in steps. A summary and a locked step count in decisions."""
+    bad_luck: bool = False
+    """The hand-back search found the agent's decisions often safe, and no other safer."""
+    valid_changes: tuple[tuple[int, Action], ...] = ()
+    """Every valid fix that the hand-back search found, as a decision, from 1, and an action."""
 
     def __str__(self) -> str:
         at = f"Episode {self.episode_seed} fails at step {len(self.prefix) + len(self.factual)}."
-        last = f"its last {len(self.factual)} decisions"
+        last = f"its last {math.ceil(len(self.factual) / self.decision_steps)} decisions"
+        if self.bad_luck:
+            return f"{at} It was bad luck: no change to {last} was found to be safer."
         if not self.counterfactuals:
             change = "allowed change" if self.locked or self.forbidden else "change"
             verdict = "avoids it for good" if self.unavoidable else "was found to avoid it"
             return f"{at} No {change} to {last} {verdict}."
         options = "".join(f"\n  {fix.summary}" for fix in self.counterfactuals)
-        return f"{at} Any of these changes to {last} avoids it:{options}"
+        only_delays = self.search == "hand-back" and not self.counterfactuals[0].agent_survives
+        effect = "delays" if only_delays else "avoids"
+        return f"{at} Any of these changes to {last} {effect} it:{options}"
 
     def as_failure(self) -> Failure:
         return Failure(self.episode_seed, self.prefix, self.factual)

@@ -10,7 +10,13 @@ from explainers.core.settings import SharedSettings, Situation
 
 EXPLANATIONS = "explanations.jsonl"
 MAX_HORIZON = 50
-EPISODES, MOST_NEEDED_EPISODES = 100, 200_000
+EPISODES = 100
+MOST_NEEDED_EPISODES = {False: 200_000, True: 5_000}  # By whether the search hands back.
+OF_THE_PAPER = (
+    *("search", "horizon", "lookahead", "population", "generations"),
+    *("options", "lock", "baselines"),
+)
+"""Whoever gives one of these settings gets the paper's search, unless they ask for hand-back."""
 Baseline = Literal["highlights", "certain", "uncertain", "local_min", "local_max"]
 
 
@@ -30,7 +36,9 @@ class ActerSettings(SharedSettings):
         2, ge=0, le=6, description="further steps that a fix must leave survivable; 0 is the paper"
     )
     worlds: int = Field(20, ge=1, le=1000, description="resampled worlds that measure certainty")
-    search: Literal["auto", "exact", "nsga2"] = Field("auto", description="the search to run")
+    search: Literal["auto", "exact", "nsga2", "hand-back"] = Field(
+        "auto", description="the search to run"
+    )
     population: int = Field(50, ge=4, le=1000, description="NSGA-II's population")
     generations: int = Field(5, ge=1, le=1000, description="NSGA-II's generations")
     options: int | None = Field(
@@ -45,7 +53,16 @@ class ActerSettings(SharedSettings):
     @model_validator(mode="before")
     @classmethod
     def _with_task_defaults(cls, given: Any, info: ValidationInfo) -> Any:
-        return {**((info.context or Situation()).task_defaults or {}), **given}
+        situation = info.context or Situation()
+        is_papers = given.get("search", "auto") != "hand-back" and any(
+            given.get(name) not in (None, "auto", (), []) for name in OF_THE_PAPER
+        )
+        is_for_study = given.get("training") or given.get("testing")
+        suits = situation.has_own_pictures and (situation.is_described or is_for_study)
+        if given.get("search") == "hand-back" or situation.is_paced or (suits and not is_papers):
+            search = "hand-back" if given.get("search", "auto") == "auto" else given["search"]
+            return {"horizon": situation.decisions, **given, "search": search}
+        return {**(situation.task_defaults or {}), **given}
 
     @model_validator(mode="after")
     def _fit_together(self, info: ValidationInfo) -> Self:
@@ -56,6 +73,10 @@ class ActerSettings(SharedSettings):
                 f"A clip can show {MAX_DECISIONS} decisions legibly, not {self.horizon}. "
                 "Shorten the horizon, or turn rendering off (--no-render).",
             )
+        if situation.is_paced and not self.hands_back:
+            raise SettingError("search", "Only hand-back searches decisions of several steps.")
+        if self.hands_back and self.baselines:
+            raise SettingError("baselines", "The baselines go with the paper's search of steps.")
         if self.groups and (self.lock or self.forbid):
             raise SettingError(
                 "lock" if self.lock else "forbid",
@@ -72,12 +93,22 @@ class ActerSettings(SharedSettings):
         return self
 
     @property
+    def hands_back(self) -> bool:
+        return self.search == "hand-back"
+
+    @property
+    def counts_steps(self) -> bool:
+        return not self.hands_back
+
+    @property
     def plays_until_enough(self) -> bool:
         return bool(self.groups) and not self.episodes
 
     @property
     def seeds(self) -> range:
-        count = self.episodes or (MOST_NEEDED_EPISODES if self.groups else EPISODES)
+        count = self.episodes or (
+            MOST_NEEDED_EPISODES[self.hands_back] if self.groups else EPISODES
+        )
         return range(self.seed, self.seed + count)
 
     @property

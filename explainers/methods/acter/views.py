@@ -4,31 +4,52 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from explainers.core.run import Run
-from explainers.core.scenario import FACTUAL, Card, Panel, Replay
+from explainers.core.scenario import FACTUAL, AnswerKey, Card, Panel, Replay
 from explainers.core.words import failure_phrase, joined
 from explainers.methods.acter.explanation import Explanation
+from explainers.methods.acter.failures import Failure
+from explainers.methods.acter.properties import Certainty
 from explainers.methods.acter.settings import ActerSettings
 from explainers.tasks.actions import Actions
 from explainers.tasks.protocol import Task
 
+LUCKY_BELOW = 0.9
 
-def views_of(
-    why: Explanation, fixes: Mapping[str, Actions], task: Task, run: Run
-) -> dict[str, Replay]:
-    """ACTER and each baseline show their first counterfactual, which `fixes` gives by role."""
-    teller = _Teller(run, task.rule.noun, [*map(run.action_name, why.factual)])
-    views = {"non_actionable": teller.mistakes(changed_steps(why.factual, fixes["counterfactual"]))}
+
+@dataclass(frozen=True)
+class Fix:
+    """A counterfactual as a clip shows it, in decisions."""
+
+    actions: Actions
+    changed: tuple[int, ...]
+    lasts: bool
+    certainty: Certainty
+    aftermath: Actions = ()
+
+
+@dataclass(frozen=True)
+class Searched:
+    explanation: Explanation
+    failure: Failure
+    """In decisions, where the explanation is in steps."""
+    fixes: dict[str, Fix]
+    """By role."""
+    key: AnswerKey | None
+    shown: int = 0
+    """The index of the explanation's counterfactual that the clips tell of."""
+
+
+def views_of(found: Searched, task: Task, run: Run) -> dict[str, Replay]:
+    why, fixes = found.explanation, found.fixes
+    teller = _Teller(run, task.rule.noun, [*map(run.action_name, found.failure.factual)])
+    views = {"non_actionable": teller.mistakes(fixes["counterfactual"])}
     for role, fix in fixes.items():
-        changes = {step: run.action_name(fix[step]) for step in changed_steps(why.factual, fix)}
-        views[role] = teller.counterfactual(role, changes)
+        changes = {step: run.action_name(fix.actions[step]) for step in fix.changed}
+        views[role] = teller.counterfactual(role, fix, changes)
     for role, baseline in why.baselines.items():
         if role not in fixes:
             views[role] = teller.key_moment(baseline.step and baseline.step - 1)
     return views
-
-
-def changed_steps(factual: Actions, fix: Actions) -> list[int]:
-    return [step for step, action in enumerate(fix) if action != factual[step]]
 
 
 def rehearse_views(task: Task, settings: ActerSettings, run: Run) -> None:
@@ -39,8 +60,10 @@ def rehearse_views(task: Task, settings: ActerSettings, run: Run) -> None:
         teller = _Teller(run, task.rule.noun, [label] * settings.horizon)
         yield from (teller.key_moment(None), teller.key_moment(0))
         for count in {1, min(2, settings.horizon), settings.horizon}:
-            yield teller.mistakes(range(count))
-            yield teller.counterfactual(OTHER, dict.fromkeys(range(count), label))
+            for lasts in (True, False):
+                fix = Fix((), tuple(range(count)), lasts, certainty=0.5)
+                yield teller.mistakes(fix)
+                yield teller.counterfactual(OTHER, fix, dict.fromkeys(range(count), label))
 
     rehearse(task, Lettering(run.words, run.font), ["acter"], settings.horizon, samples)
 
@@ -52,23 +75,25 @@ class _Teller:
     taken: Sequence[str]
     """The name of each of the agent's actions."""
 
-    def mistakes(self, faults: Sequence[int]) -> Replay:
-        say = self._say
+    def mistakes(self, fix: Fix) -> Replay:
+        say, faults = self._say, fix.changed
+        verdict = say("avoidable_several" if faults[1:] else "avoidable", **_numbers(faults))
         sentences = {step: say("mistake_card", number=step + 1) for step in faults}
         return Replay(
-            say("avoidable_several" if faults[1:] else "avoidable", **_numbers(faults)),
+            self._with_luck(verdict, fix) if fix.lasts else say("only_delayable"),
             [self._panel(FACTUAL, faults, "mark_mistake")],
             {i: say("mistake_callout", number=i + 1, action=self.taken[i]) for i in faults},
             Card(say("mistake_title"), say("mistake_waiting"), sentences),
         )
 
-    def counterfactual(self, branch: str, changes: Mapping[int, str]) -> Replay:
+    def counterfactual(self, branch: str, fix: Fix, changes: Mapping[int, str]) -> Replay:
         """`changes` gives the name of each new action, by its step."""
         faults = list(changes)
         first, second = changes[faults[0]], changes[faults[-1]]
-        fix = {1: "fix", 2: "fix_two"}.get(len(faults), "fix_several")
+        name = {1: "fix", 2: "fix_two"}.get(len(faults), "fix_several")
+        verdict = self._say(name, action=first, first=first, second=second, **_numbers(faults))
         return Replay(
-            self._say(fix, action=first, first=first, second=second, **_numbers(faults)),
+            self._with_luck(verdict, fix) if fix.lasts else self._say("only_delays"),
             [
                 self._panel(FACTUAL, faults, "mark_mistake"),
                 self._panel(branch, faults, "mark_changed"),
@@ -93,6 +118,11 @@ class _Teller:
             {step: say("key_callout", number=step + 1, action=self.taken[step])},
             Card(say("key_title"), say("key_waiting"), {step: sentence}),
         )
+
+    def _with_luck(self, verdict: str, fix: Fix) -> str:
+        if fix.certainty == "deterministic" or fix.certainty >= LUCKY_BELOW:
+            return verdict
+        return self._say("lucky", sentence=verdict, percent=round(100 * fix.certainty))
 
     def _panel(self, branch: str, steps: Sequence[int], mark: str) -> Panel:
         drawn, spoken = self._say(mark), self.run.say(f"acter_text.{mark}")

@@ -28,7 +28,9 @@ def render_replays(
         {"action": space.key(action), "note": decision.note}
         for action, decision in zip(factual, stories[PLAIN].takes[0].decisions, strict=False)
     ]
-    step = {"step": key.step + 1} if key and key.step is not None else {}
+    step: dict[str, Any] = {"step": key.step + 1} if key and key.step is not None else {}
+    others = [{"step": i + 1, "action": space.key(one)} for i, one in (key.others if key else ())]
+    step |= {"others": others} if others else {}
     return {
         "actions": [
             {"key": space.key(action), "label": lettering.words.action(space.label(action))}

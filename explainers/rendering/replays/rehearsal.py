@@ -22,7 +22,9 @@ SHARED_KEYS = (
     *(f"acter_text.{name}" for name in ("title", "decision", "decision_with_note", "outcome")),
     *("acter.filmstrip_heading", "acter_text.conclusion"),
 )
-FAILURE_KEYS = [f"acter.{name}" for name in ("failed", "avoided", "ended", "opening", "not_needed")]
+FAILURE_KEYS = [
+    f"acter.{name}" for name in ("failed", "avoided", "delayed", "ended", "opening", "not_needed")
+]
 
 
 def rehearse(

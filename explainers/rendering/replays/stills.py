@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw
 
 from explainers.core.words import joined
 from explainers.rendering import pen
+from explainers.rendering.footage import has_margins
 from explainers.rendering.replays.clip import SIZE
 from explainers.rendering.replays.story import Story, Take
 
@@ -33,6 +34,9 @@ def narration(story: Story) -> str:
         scene = take.footage.describe(len(take.decisions))
         told = words("acter_text.outcome", scene=scene, outcome=take.outcome)
         paragraphs.append(scene if take.asks else told)
+        if getattr(take.footage, "has_aftermath", False):
+            later = take.footage.describe(len(take.decisions) + 1)
+            paragraphs.append(words("acter_text.aftermath", scene=later))
     ending = story.conclusion
     if not ending.endswith(tuple(FULL_STOPS)):
         ending = words("acter_text.conclusion", conclusion=ending)
@@ -82,7 +86,8 @@ def _cell(take: Take, step: int, size: tuple[int, int]) -> Image.Image:
     line = take.lettering.line
     line(heading, width - 20, 27, bold=True, height=36).draw(image, (middle, 24), ink)
     line(note, width - 20, 23).draw(image, (middle, 54), ink)
-    scene = take.footage.scene(step)
+    time = step + (step == len(take.decisions) and has_margins(take.footage))
+    scene = take.footage.scene(time)
     image.paste(scene, ((width - scene.width) // 2, CAPTION_HEIGHT))
-    line(take.footage.gauge(step), width - 20, 25).draw(image, (middle, height - 32), pen.INK)
+    line(take.footage.gauge(time), width - 20, 25).draw(image, (middle, height - 32), pen.INK)
     return image

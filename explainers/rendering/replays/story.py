@@ -39,6 +39,8 @@ class Take:
     spoken_marks: Mapping[int, str] = field(default_factory=dict)
     asks: bool = False
     """Whether it stops before a decision, to ask what comes next."""
+    is_postponed: bool = False
+    """Whether the failure comes all the same, once the agent has taken over."""
 
     def say(self, key: str, /, **values: object) -> str:
         failure = failure_phrase(self.footage.judge.rule.noun)
@@ -47,15 +49,16 @@ class Take:
     @property
     def fails(self) -> bool | None:
         """None where the method speaks of no failure, so that no end is called good or bad."""
-        is_judged = self.footage.judge.rule.name != NO_FAILURE.name and not self.asks
+        is_judged = self.footage.judge.rule.name != NO_FAILURE.name
+        is_judged = is_judged and not (self.asks or self.is_postponed)
         return self.footage.end.is_lost if is_judged else None
 
     @property
     def outcome(self) -> str:
         if self.fails is not None:
             return self.say("acter.failed" if self.fails else "acter.avoided")
-        if self.asks:
-            return self.say("episode.next")
+        if self.asks or self.is_postponed:
+            return self.say("episode.next" if self.asks else "acter.delayed")
         return self.say("episode.ends" if self.footage.end.ended else "episode.goes_on")
 
     @property
@@ -97,7 +100,10 @@ def tell(task: Task, scenario: Scenario, lettering: Lettering = ENGLISH) -> dict
     seed, prefix = scenario.episode_seed, tuple(scenario.prefix)
     so_far = branches[FACTUAL][: scenario.decision - len(prefix)]
     sequences = [*dict.fromkeys([*branches.values(), *[so_far] * scenario.asks_next_action])]
-    filmed = dict(zip(sequences, film(task, seed, prefix, sequences, lettering), strict=True))
+    later = {own: tuple(scenario.aftermaths.get(name, ())) for name, own in branches.items()}
+    filmed = dict(
+        zip(sequences, film(task, seed, prefix, sequences, lettering, later), strict=True)
+    )
     root = tree(task, reach(task, seed, prefix))
     for name, actions in branches.items():
         if problem := _problem(scenario, name, filmed[actions], root.follow(actions)):
@@ -110,7 +116,10 @@ def tell(task: Task, scenario: Scenario, lettering: Lettering = ENGLISH) -> dict
         decisions = _decisions(task, root, actions, filmed[actions], lettering.words)
         return Take(filmed[actions], decisions, lettering)
 
-    takes = {name: take(actions) for name, actions in branches.items()}
+    takes = {
+        name: replace(take(actions), is_postponed=name in scenario.postponed)
+        for name, actions in branches.items()
+    }
     stories = {PLAIN: plain(takes[FACTUAL])}
     if scenario.asks_next_action:
         whole = {WHOLE: stories[PLAIN]} if views.keys() - {PLAIN} else {}

@@ -11,6 +11,7 @@ from explainers.tasks.farm import plant
 from explainers.tasks.farm.env import ENV_ID, FarmEnv, actions_for
 from explainers.tasks.farm.weather import draw_season
 from explainers.tasks.protocol import Moment
+from explainers.tasks.shipped import shipped_description
 
 
 class Farm:
@@ -23,6 +24,7 @@ class Farm:
         self.env_config, self.env_kwargs = env_config, {"config": env_config}
         self.watering = actions_for(env_config)
         self.actions: ActionSpace = self.watering
+        self.description = shipped_description("farm")
         self.rule = read_rule(failure or "plant_death")
         self.rule.check_applies(self.start(0).info, self.name)
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from explainers.tasks.general.road_drivers import draw_drivers
 
+VIEW_M = 75
+
 
 def is_road(env: Any) -> bool:
     return hasattr(env.unwrapped, "road") and hasattr(env.unwrapped, "vehicle")
@@ -29,6 +31,14 @@ def watching_physics(env: Any, watch: Callable[[], AbstractContextManager[None]]
         yield
     finally:
         del road.step
+
+
+def frame_for_people(env: Any, size: tuple[int, int]) -> None:
+    """Before its first picture: have it draw this size, about 75 m wide, around the agent's car."""
+    config = env.unwrapped.config
+    is_straight = config["screen_width"] >= 3 * config["screen_height"]
+    config |= {"screen_width": size[0], "screen_height": size[1], "scaling": size[0] / VIEW_M}
+    config["centering_position"] = [0.3 if is_straight else 0.5, 0.5]
 
 
 def driving_facts(env: Any) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """Build the user's environment, from an id, an instance or a function."""
 
 import copy
+import re
+from importlib import import_module
 from typing import Any
 
 import gymnasium
@@ -10,6 +12,12 @@ from explainers.core.files import as_json
 from explainers.core.plugins import TASK_GROUP, plugins
 from explainers.tasks.general.roads import is_road
 from explainers.tasks.screens import allow_drawing
+
+EXTRAS = {
+    "atari": (r"^ALE/|NoFrameskip", "ale_py"),
+    "minigrid": (r"^(MiniGrid|BabyAI)-", "minigrid"),
+}
+"""By our extra, the ids that it brings, and the module that registers them."""
 
 
 class Source:
@@ -67,7 +75,24 @@ def is_road_id(env_id: str) -> bool:
 def _registered(env_id: str) -> Any:
     if env_id not in gymnasium.registry:
         import highway_env  # noqa: F401  Importing it registers its roads.
+
+        for extra, (pattern, module) in EXTRAS.items():
+            if re.search(pattern, env_id) and ":" not in env_id:
+                _import_extra(env_id, extra, module)
     return gymnasium.registry.get(env_id)
+
+
+def _import_extra(env_id: str, extra: str, module: str) -> None:
+    try:
+        import_module(module)
+    except ImportError as error:
+        raise _needs_extra(env_id, extra) from error
+
+
+def _needs_extra(env_id: str, extra: str) -> ExplainerError:
+    return ExplainerError(
+        f'{env_id} needs the {extra} extra. In the project\'s folder: pip install ".[{extra}]"'
+    )
 
 
 def _make(env_id: str, kwargs: dict[str, Any]) -> Any:
@@ -79,6 +104,10 @@ def _make(env_id: str, kwargs: dict[str, Any]) -> Any:
             f"There is no task {env_id!r}: give {', '.join(plugins(TASK_GROUP))} or a Gymnasium "
             f"id. {error}"
         ) from error
+    except gymnasium.error.DependencyNotInstalled as error:
+        if "Box2D" in str(error):
+            raise _needs_extra(env_id, "box2d") from error
+        raise ExplainerError(f"{env_id} cannot be built: {error}") from error
     except Exception as error:  # Environments seldom check their settings, so anything goes.
         raise ExplainerError(
             f"{env_id} cannot be built: {type(error).__name__}: {error}"

@@ -15,10 +15,15 @@ from explainers.tasks.general.snapshots import Copies, Replays, Snapshots
 from explainers.tasks.general.sources import Source
 from explainers.tasks.general.stepping import are_alike, resample, reset, step
 from explainers.tasks.general.trials import Trials
-from explainers.tasks.general.vocabulary import Known, actions_of, known_about
+from explainers.tasks.general.vocabulary import actions_of
 from explainers.tasks.protocol import Moment
+from explainers.tasks.shipped import description_for
 
-GUESSED_FAILURE = "Any termination counts as a failure, even at a goal. Name one to change that."
+GUESSED_FAILURE = (
+    "Any termination counts as a failure. To change that, name one or describe the task."
+)
+HORIZONS = {"CartPoleEnv": 10, "PendulumEnv": 10}
+"""For a search of single steps, by the environment's class. Any other has 5."""
 
 
 class GeneralTask:
@@ -36,13 +41,16 @@ class GeneralTask:
         self.name = self.env_id = self.source.env_id
         self.env_config, self.env_kwargs = self.source.config, self.source.kwargs
         env = self.make_env()
-        known = known_about(env)
-        self.actions = actions_of(env)
-        self.rule = read_rule(failure or (known or Known()).failure)
-        if known and known.failure.startswith("termination"):
-            self.rule = replace(self.rule, ruin=read_rule(known.failure).test)
-        self.defaults = {"horizon": (known or Known()).horizon}
-        self.notice = "" if known or failure else GUESSED_FAILURE
+        self.description, self.is_road = description_for(env), roads.is_road(env)
+        self.actions = actions_of(env, self.description.actions)
+        usual = self.description.failure or ("collision" if self.is_road else "")
+        self.rule = read_rule(failure or usual or "termination")
+        if usual.startswith("termination"):
+            self.rule = replace(self.rule, ruin=read_rule(usual).test)
+        if not (failure or usual):
+            self.rule = replace(self.rule, is_guess=True)
+        self.defaults = {"horizon": HORIZONS.get(type(env.unwrapped).__name__, 5)}
+        self.notice = GUESSED_FAILURE if self.rule.is_guess else ""
         self.signature = ""
         self._uses_shared_generators = False
         self._snapshots: Snapshots | None = None

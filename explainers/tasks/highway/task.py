@@ -15,6 +15,7 @@ from explainers.tasks.highway.env import CompiledHighwayEnv
 from explainers.tasks.highway.simulator import Simulator
 from explainers.tasks.highway.traffic import place_cars
 from explainers.tasks.protocol import Moment, Task
+from explainers.tasks.shipped import shipped_description
 
 
 def make_highway(env_config: dict[str, Any], failure: FailureSpec | None = None) -> Task:
@@ -25,6 +26,7 @@ def make_highway(env_config: dict[str, Any], failure: FailureSpec | None = None)
 
         task = GeneralTask(ENV_ID, env_config, failure)
         task.camera, task.engine = "highway", "highway-env"
+        task.description = shipped_description("highway")
         task.notice = f"{reason}, so this runs on highway-env itself, a thousand times slower."
         return task
 
@@ -43,6 +45,7 @@ class CompiledHighway:
         self.env_config, self.env_kwargs = env_config, {"config": env_config}
         self._simulator = Simulator(read_settings(env_config))
         self.actions: ActionSpace = highway_actions()
+        self.description = shipped_description("highway")
         self.rule = read_rule(failure or "collision")
         self.rule.check_applies(self.start(0).info, self.name)
 

@@ -1,0 +1,105 @@
+"""A task whose decisions each span several of the environment's steps."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from explainers.agents.interface import Agent
+from explainers.tasks.actions import Action, Actions
+from explainers.tasks.protocol import Moment, Task
+
+
+@dataclass(slots=True)
+class _Span:
+    """The state of a paced moment."""
+
+    end: Moment
+    """The same moment in the environment's own task."""
+    steps: Actions = ()
+    """The environment's steps that made up the decision before it."""
+    own: tuple[Action, Moment] | None = None
+    """The agent's next decision and where it leads, once that has been played."""
+
+
+class PacedTask:
+    """To a method it is a task like any other, whose actions are decisions.
+
+    The agent still acts at every step. Its decision is named after the action that it takes most
+    in those steps, or after their mean if actions are amounts. Taking that decision lets the agent
+    act. Taking any other holds that action for all the steps.
+    """
+
+    def __init__(self, task: Task, agent: Agent, steps: int) -> None:
+        self.stepwise, self._agent, self.decision_steps = task, agent, steps
+        self._latest: tuple[int, Moment] | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "stepwise":  # Unpickling asks for attributes before there are any.
+            raise AttributeError(name)
+        return getattr(self.stepwise, name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_latest": None}
+
+    def start(self, seed: int) -> Moment:
+        """The latest is kept, and with it the agent's own decisions in that episode."""
+        if self._latest is None or self._latest[0] != seed:
+            moment = self.stepwise.start(seed)
+            self._latest = seed, replace(moment, state=_Span(moment))
+        return self._latest[1]
+
+    def own_decision(self, moment: Moment) -> tuple[Action, Moment]:
+        """What the agent decides here, and the moment after it."""
+        span = moment.state
+        if span.own is None:
+            later = self._play(span.end, None)
+            span.own = self._name_of(later.state.steps), later
+        return span.own
+
+    def after(self, moment: Moment, action: Action) -> Moment:
+        own, later = self.own_decision(moment)
+        return later if action == own else self._play(moment.state.end, action)
+
+    def resampled(self, moment: Moment, rng: np.random.Generator) -> Moment:
+        return replace(moment, state=_Span(self.stepwise.resampled(moment.state.end, rng)))
+
+    def fingerprint(self, moment: Moment) -> None:
+        return None
+
+    def confirm(self, seed: int, actions: Actions, reached: Moment) -> None:
+        self.stepwise.confirm(seed, flat(steps_of(self, seed, actions)), reached.state.end)
+
+    def _play(self, moment: Moment, held: Action | None) -> Moment:
+        steps: list[Action] = []
+        reward, coerce = 0.0, self.stepwise.actions.coerce
+        while len(steps) < self.decision_steps and not (steps and (moment.ended or moment.is_lost)):
+            steps.append(coerce(self._agent.act([moment.observation])[0]) if held is None else held)
+            moment = self.stepwise.after(moment, steps[-1])
+            reward += moment.reward
+        return replace(moment, state=_Span(moment, tuple(steps)), reward=reward)
+
+    def _name_of(self, steps: Actions) -> Action:
+        is_amount = isinstance(steps[0], tuple) and isinstance(steps[0][0], float)
+        if is_amount:
+            return self.stepwise.actions.coerce(np.mean(steps, axis=0))
+        return Counter(steps).most_common(1)[0][0]
+
+
+def stepwise(task: Any) -> Task:
+    """The task in the environment's own steps."""
+    return task.stepwise if isinstance(task, PacedTask) else task
+
+
+def steps_of(task: Any, seed: int, decisions: Actions) -> list[Actions]:
+    """The environment's steps in each of an episode's decisions, from its start."""
+    if not isinstance(task, PacedTask):
+        return [(action,) for action in decisions]
+    _, *moments = accumulate(decisions, task.after, initial=task.start(seed))
+    return [moment.state.steps for moment in moments]
+
+
+def flat(steps: list[Actions]) -> Actions:
+    return tuple(action for decision in steps for action in decision)

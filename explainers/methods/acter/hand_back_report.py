@@ -1,0 +1,99 @@
+"""What the hand-back search says of a failure, in the environment's own steps."""
+
+from dataclasses import dataclass
+
+from explainers.agents.interface import Agent
+from explainers.agents.pacing import flat, steps_of
+from explainers.core.scenario import AnswerKey
+from explainers.methods.acter import properties
+from explainers.methods.acter.explanation import Counterfactual, Explanation
+from explainers.methods.acter.failures import Failure, edited
+from explainers.methods.acter.hand_back import Change, HandBack, Verdict
+from explainers.methods.acter.settings import ActerSettings
+from explainers.methods.acter.views import Fix, Searched
+from explainers.tasks.actions import find_action
+from explainers.tasks.description import description_of
+from explainers.tasks.protocol import Task
+
+MOST_AFTERMATH_DECISIONS = 12
+
+
+@dataclass(frozen=True)
+class JudgedFailure(Failure):
+    """A failure whose verdict is known from choosing it for a study."""
+
+    verdict: Verdict
+
+
+def key_of(verdict: Verdict, first: Change) -> AnswerKey:
+    """Every valid fix. `first` is the one that the clips tell of."""
+    step, action = first
+    same_step = [other for at, other in verdict.right if at == step and other != action]
+    others = tuple(change for change in verdict.right if change[0] != step)
+    return AnswerKey((action, *same_step), step, others)
+
+
+def explain_by_hand_back(
+    task: Task, agent: Agent, settings: ActerSettings, failure: Failure
+) -> Searched:
+    search = HandBack(task, agent, failure, settings)
+    verdict = failure.verdict if isinstance(failure, JudgedFailure) else search.verdict()
+    changes = (search.best_first(verdict.lasting) or verdict.postponing)[: settings.options or 1]
+    fixes = [_fix(task, failure, search, change) for change in changes]
+    seed, shown = failure.episode_seed, len(failure.factual)
+    steps = steps_of(task, seed, failure.prefix + failure.factual)
+    explanation = Explanation(
+        env_id=task.env_id,
+        env_config=task.env_config,
+        env_kwargs=task.env_kwargs,
+        failure=task.rule.name,
+        episode_seed=seed,
+        prefix=flat(steps[:-shown]),
+        factual=flat(steps[-shown:]),
+        counterfactuals=tuple(
+            _counterfactual(task, failure, search, *pair)
+            for pair in zip(changes, fixes, strict=True)
+        ),
+        search="hand-back",
+        lookahead=0,
+        locked=tuple(sorted(set(settings.lock))),
+        forbidden=tuple(find_action(task.actions, name) for name in settings.forbid),
+        front_size=len(verdict.lasting),
+        last_avoidable_step=max((step + 1 for step, _ in verdict.lasting), default=None),
+        unavoidable=False if verdict.right else None,
+        baselines={},
+        decision_steps=description_of(task).decision_steps,
+        bad_luck=verdict.is_bad_luck,
+        valid_changes=tuple((step + 1, action) for step, action in verdict.right),
+    )
+    key = key_of(verdict, changes[0]) if verdict.lasting and task.actions.all else None
+    plain = Failure(seed, failure.prefix, failure.factual)
+    return Searched(explanation, plain, {"counterfactual": fixes[0]} if fixes else {}, key)
+
+
+def _fix(task: Task, failure: Failure, search: HandBack, change: Change) -> Fix:
+    (step, action), sequel, shown = change, search.sequel(change), len(failure.factual)
+    played = (*failure.factual[:step], action, *sequel.actions)
+    task.confirm(failure.episode_seed, failure.prefix + played, sequel.end)
+    aftermath = played[shown : shown + MOST_AFTERMATH_DECISIONS]
+    return Fix(played[:shown], (step,), sequel.is_safe, search.certainty(change), aftermath)
+
+
+def _counterfactual(
+    task: Task, failure: Failure, search: HandBack, change: Change, fix: Fix
+) -> Counterfactual:
+    (step, action), label = change, task.actions.label
+    steps = steps_of(task, failure.episode_seed, failure.prefix + fix.actions)
+    effort = properties.effort(task.actions, failure.factual, edited(failure.factual, *change))
+    instead = f"“{label(action)}” instead of “{label(failure.factual[step])}”"
+    return Counterfactual(
+        flat(steps[len(failure.prefix) :]),
+        proximity=effort.proximity,
+        sparsity=effort.sparsity,
+        certainty=fix.certainty,
+        recency=effort.recency,
+        on_front=fix.lasts,
+        agent_survives=fix.lasts,
+        ends_episode=search.sequel(change).end.ended and not fix.aftermath,
+        summary=f"at decision {step + 1}, {instead}" + " (it fails later)" * (not fix.lasts),
+    )
