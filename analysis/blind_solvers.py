@@ -10,11 +10,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Final, Literal
 
-IDENTIFICATION, CORRECTION, PREDICTION = "identification", "correction", "prediction"
+Measure = Literal["identification", "correction", "prediction"]
+IDENTIFICATION: Final = "identification"
+CORRECTION: Final = "correction"
+PREDICTION: Final = "prediction"
 CONSTANT, NEAREST, TREE = "the best constant answer", "the nearest training item", "a small tree"
-TASKS = {
+TASKS: dict[Measure, str] = {
     IDENTIFICATION: "finding the step at fault",
     CORRECTION: "finding the step and its fix",
     PREDICTION: "predicting the next action",
@@ -78,7 +81,7 @@ class Sheet:
 class Marks:
     """How many of a test's items each solver gets right, under one measure."""
 
-    measure: str
+    measure: Measure
     items: int
     chance: float
     """How many a random answer gets right, on average."""
@@ -86,38 +89,61 @@ class Marks:
     solvers: dict[str, int]
 
     @property
-    def too_good(self) -> list[str]:
-        """The solvers that pass, of which the constant answer may be one."""
-        passes = [CONSTANT] * (self.constant > constant_bound(self.items))
-        most = bound(self.constant, self.items)
-        return passes + [name for name, score in self.solvers.items() if score > most]
+    def task(self) -> str:
+        return TASKS[self.measure]
 
     @property
-    def warnings(self) -> Iterator[str]:
-        task, too_good = TASKS[self.measure], self.too_good
-        if CONSTANT in too_good:
-            yield f"In {task}, one and the same answer is right in {self.constant} of {self.items}."
-        if found := [f"{n} scores {score}" for n, score in self.solvers.items() if n in too_good]:
-            yield (
-                f"In {task}, {' and '.join(found)} of {self.items} without understanding the "
-                f"agent, where {CONSTANT} scores {self.constant}."
-            )
+    def too_good(self) -> list[str]:
+        """The solvers that pass the test, of which the constant answer may be one."""
+        passes = [CONSTANT] * (self.constant > constant_bound(self.items))
+        most = bound(self.constant, self.items)
+        return passes + [name for name, score in sorted(self.solvers.items()) if score > most]
+
+    @property
+    def faults(self) -> Iterator[str]:
+        if CONSTANT in self.too_good:
+            yield f"one and the same answer is right in {self.constant} of {self.items}"
+        if names := [name for name in self.too_good if name in self.solvers]:
+            scores = (f"{name} scores {self.solvers[name]} of {self.items}" for name in names)
+            yield f"{' and '.join(scores)}, where {CONSTANT} scores {self.constant}"
 
 
 @dataclass(frozen=True)
 class Audit:
+    """What the blind solvers make of one test."""
+
+    title: str
     marks: list[Marks]
+    """Empty if the test was too large to audit."""
     twins: list[tuple[str, str]]
     """Each test item that has the actions and the key of a training item, with that item."""
 
     @property
     def warnings(self) -> list[str]:
-        pairs = ", ".join(f"{test} as {lesson}" for test, lesson in self.twins)
-        twins = [f"Some tests have the same actions and key as a training item: {pairs}."]
-        return [text for marks in self.marks for text in marks.warnings] + twins * bool(pairs)
+        if not self.marks:
+            return [f"{self.title} is too large to be checked with blind solvers."]
+        found = [
+            f"{self.title} can be passed without understanding. In {marks.task}, {fault}."
+            for marks in self.marks
+            for fault in marks.faults
+        ]
+        if pairs := ", ".join(f"{test} as {lesson}" for test, lesson in self.twins):
+            found.append(f"{self.title} repeats the training, in actions and key: {pairs}.")
+        return found
+
+    @property
+    def solvers(self) -> list[str]:
+        """The columns of a table of the marks."""
+        return [CONSTANT, *sorted({name for marks in self.marks for name in marks.solvers})]
+
+    @property
+    def rows(self) -> list[tuple[Marks, list[tuple[int | None, bool]]]]:
+        """For each measure, each solver's score if it has one, and whether that is too good."""
+        scores = ((marks, {CONSTANT: marks.constant} | marks.solvers) for marks in self.marks)
+        return [(m, [(own.get(n), n in m.too_good) for n in self.solvers]) for m, own in scores]
 
 
-def audit(training: Sequence[Problem], tests: Sequence[Problem]) -> Audit:
+def audit(training: Sequence[Problem], tests: Sequence[Problem], title: str = "The test") -> Audit:
     """Score every solver on the tests, after it has learned from the training items."""
     marks = []
     for measure in TASKS:
@@ -127,10 +153,11 @@ def audit(training: Sequence[Problem], tests: Sequence[Problem]) -> Audit:
                 name: sum(test.accepts(solver(test), measure) for test in own)
                 for name, solver in solvers.items()
             }
-            chance = sum(test.chances[measure] for test in own)
+            chance = round(sum(test.chances[measure] for test in own), 6)
             marks.append(Marks(measure, len(own), chance, best_constant(own, measure), scores))
     taught = {lesson.likeness: lesson.name for lesson in reversed(training) if lesson.likeness}
-    return Audit(marks, [(t.name, taught[t.likeness]) for t in tests if t.likeness in taught])
+    twins = [(test.name, taught[test.likeness]) for test in tests if test.likeness in taught]
+    return Audit(title, marks, twins)
 
 
 def bound(constant: int, items: int) -> int:

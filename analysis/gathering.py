@@ -57,6 +57,7 @@ def gather(inputs: Inputs) -> Results:
     everyone = Headcount(len(inputs.table), int(sample.analysed.sum()))
     simulated = participants.count_simulated(table, sample)
     measures = [data.measure(name) for name in names]
+    audits = list(manifest.audits) if manifest else []
     return Results(
         source=table.source,
         study=manifest.study if manifest else None,
@@ -81,6 +82,7 @@ def gather(inputs: Inputs) -> Results:
             *(notices.within_notices(within, flow, by_order) if is_by_treatment else ()),
             *(notices.half_dropped(manifest, dropped) if manifest else ()),
             *notices.variant_notices(tests, variants),
+            *(warning for audit in audits for warning in audit.warnings),
             *notices.measure_notices(items, scales),
         ],
         reading_notes=list(dict.fromkeys([*table.notes, *_unfinished(inputs, used), *data.notes])),
@@ -102,6 +104,7 @@ def gather(inputs: Inputs) -> Results:
         baselines=_baselines(names, used, sample, tests, is_by_treatment),
         order_effects=by_order,
         items=items,
+        audits=audits,
         scales=scales,
         calibrations=calibrations,
         software=dict(software.versions()),

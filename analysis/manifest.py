@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from analysis.blind_solvers import Audit
 from analysis.errors import AnalysisError, first_complaint
 from analysis.plan import MAX_RATING_POINTS, Calibration, Hypothesis, Plan
 
@@ -146,6 +147,8 @@ class Manifest(Record):
     measures: tuple[Measure, ...]
     questions: tuple[Question, ...] = ()
     items: tuple[ScoredItem, ...] = ()
+    audits: tuple[Audit, ...] = ()
+    """What blind solvers score on each test of the last version, with no item dropped."""
     analysis: Plan
     plan_version: int | None = None
     """The version whose plan `analysis` is: the first that an exported participant took."""

@@ -1,11 +1,12 @@
 """Everything that an analysis found. The report, the JSON and the summary are views of this."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from analysis.blind_solvers import Audit
 from analysis.calibration import CalibrationResult
 from analysis.demographics import Demographic
 from analysis.inference import Finding
@@ -63,6 +64,7 @@ class Results:
     baselines: list[Finding]
     order_effects: list[OrderEffect]
     items: list[Difficulty]
+    audits: list[Audit] = field(default_factory=list)
     scales: list[Reliability]
     calibrations: list[CalibrationResult]
     software: dict[str, str]

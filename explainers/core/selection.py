@@ -87,7 +87,7 @@ class Groups:
         problems = zip(members, self._problems([*members.values()]), strict=True)
         own = [replace(problem, name=name) for name, problem in problems]
         lessons, tests = ([p for p in own if p.name.startswith(g)] for g in (TRAINING, TESTING))
-        return blind_solvers.audit(lessons, tests).warnings
+        return blind_solvers.audit(lessons, tests).warnings if tests else []
 
     def caps(self, size: int) -> tuple[int, int]:
         """To how many, in a group of this size, one step and one action may be the key."""

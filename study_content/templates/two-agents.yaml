@@ -57,7 +57,5 @@ phases:
       - {key: strategy, type: free_text, title: One last question, question: "What did you look for?"}
 
 analysis:
-  exclusions:
-    - {measure: clips_watched, below: 0.5, reason: Watched too little}
   hypotheses:
     - {measure: comparison_score, against: chance, alternative: greater}

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from studyplatform.api.bodies import DEFINITION, Asked, read_definition, read_fields
 from studyplatform.api.resource import Resource
-from studyplatform.api.versions import VersionSerializer
+from studyplatform.api.versions import PublishedSerializer
 from studyplatform.participation.models import Cohort
 from studyplatform.results.overview import STATUSES, overview
 from studyplatform.studies.admin.status import status_of
@@ -39,13 +39,20 @@ class StudyDetailSerializer(StudySerializer):
         default=list,
         help_text="What keeps the draft from being published.",
     )
+    warnings = serializers.ListField(
+        child=serializers.CharField(),
+        source="status.warnings",
+        default=list,
+        help_text="What would weaken a draft that can be published.",
+    )
     link = serializers.CharField(
         source="status.link", allow_null=True, help_text="For the recruiter, once it is published."
     )
 
     class Meta(StudySerializer.Meta):
         fields = [
-            *StudySerializer.Meta.fields, "latest_version", "is_draft_published", "problems", "link"
+            *StudySerializer.Meta.fields, "latest_version", "is_draft_published", "problems",
+            "warnings", "link",
         ]  # fmt: skip
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
@@ -92,11 +99,11 @@ class Studies(Resource):
         """Where a study stands."""
         return self.answer(StudyDetailSerializer, self.get_object())
 
-    @extend_schema(request=None, responses=VersionSerializer)
+    @extend_schema(request=None, responses=PublishedSerializer)
     @action(["post"], detail=True)
     def publish(self, request: Request, slug: str) -> Response:
         """Check the draft and freeze it. An unchanged draft gives the latest version again."""
-        return self.answer(VersionSerializer, publish(self.get_object()))
+        return self.answer(PublishedSerializer, publish(self.get_object()))
 
     @extend_schema(request=StateRequestSerializer, responses=StudyDetailSerializer)
     @action(["put"], detail=True)

@@ -15,12 +15,23 @@ from studyplatform.api.study_parts import StudyPart
 from studyplatform.studies.admin.versions import definition_response
 from studyplatform.studies.definition import StudyDefinition
 from studyplatform.studies.models import Version
+from studyplatform.studies.warnings import publishing_warnings
 
 
 class VersionSerializer(serializers.ModelSerializer[Version]):
     class Meta:
         model = Version
         fields = read_only_fields = ["number", "digest", "stimulus_set", "published_at"]
+
+
+class PublishedSerializer(VersionSerializer):
+    warnings = serializers.SerializerMethodField(help_text="What weakens it. It is published.")
+
+    class Meta(VersionSerializer.Meta):
+        fields = [*VersionSerializer.Meta.fields, "warnings"]
+
+    def get_warnings(self, version: Version) -> list[str]:
+        return publishing_warnings(version.layout)
 
 
 class VersionDetailSerializer(VersionSerializer):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from studyplatform.refusal import Refusal
 from studyplatform.stimuli.models import Scenario, StimulusSet
@@ -34,12 +34,6 @@ def pick_balanced(scenarios: Sequence[Scenario], count: int) -> list[Scenario]:
     taken = _even_out({key: len(own) for key, own in by_key.items()}, count)
     picked = {scenario.pk for key, own in by_key.items() for scenario in own[: taken[key]]}
     return [scenario for scenario in keyed if scenario.pk in picked]
-
-
-def best_constant_score(scenarios: Iterable[Scenario]) -> int:
-    """In how many of them one and the same step, or action, is right."""
-    answers = Counter(part for scenario in scenarios for part in _key(scenario))
-    return max(answers.values(), default=0)
 
 
 def _key(scenario: Scenario) -> Key:

@@ -8,6 +8,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from studyplatform.stimuli.auditing import audit_groups
 from studyplatform.stimuli.fronts import front_drawing
 from studyplatform.stimuli.models import Scenario, StimulusSet
 
@@ -30,6 +31,7 @@ def render_gallery(request: HttpRequest, stimulus_set: StimulusSet) -> HttpRespo
         **admin.site.each_context(request),
         "title": stimulus_set.title,
         "stimulus_set": stimulus_set,
+        "audit": audit_groups(stimulus_set),
         "page": page,
         "page_numbers": list(pages.get_elided_page_range(page.number)),
         "cards": [_card(scenario, scenario.name in ticked) for scenario in page],

@@ -6,6 +6,7 @@ from typing import Any
 
 from analysis import manifest, preregistration
 from analysis.manifest import Manifest
+from studyplatform.studies.auditing import audit_study
 from studyplatform.studies.columns import answer_column, grade_column
 from studyplatform.studies.definition import PhaseDefinition
 from studyplatform.studies.layout import Arm, Layout
@@ -63,6 +64,7 @@ def describe_design(layout: Layout) -> Manifest:
             for question in slot.item.questions()
         ),
         items=tuple(_scored_items(layout)),
+        audits=tuple(audit_study(layout)),
         analysis=runnable_plan(layout),
     )
 

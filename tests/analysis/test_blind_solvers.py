@@ -82,6 +82,7 @@ def test_a_guess_may_beat_the_best_constant_by_one_item_in_ten(right, too_good):
 
 def test_three_items_with_one_key_fail_and_two_actions_in_balance_pass():
     assert audit([], [prediction(1)] * 3).warnings == [
+        "The test can be passed without understanding. "
         "In predicting the next action, one and the same answer is right in 3 of 3."
     ]
     assert audit([], [prediction(n % 2) for n in range(5)]).warnings == []

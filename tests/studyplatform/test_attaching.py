@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from studyplatform.refusal import Refusal
-from studyplatform.stimuli.balancing import best_constant_score, pick_balanced
+from studyplatform.stimuli.balancing import pick_balanced
 from studyplatform.stimuli.importing import import_manifest
 from studyplatform.stimuli.manifest import Manifest
 from studyplatform.stimuli.models import Scenario, StimulusSet
@@ -176,7 +176,8 @@ def test_no_pick_makes_a_constant_answer_score_less(answers, data):
     picked = pick_balanced([Scenario(pk=i, answer_key=key) for i, key in enumerate(keys)], count)
     supply = Counter(answers).values()
     least = next(cap for cap in range(31) if sum(min(cap, own) for own in supply) >= count)
-    assert (len(picked), best_constant_score(picked)) == (count, least)
+    most = max(Counter(one.answers[0] for one in picked).values())
+    assert (len(picked), most) == (count, least)
 
 
 def test_ticks_survive_turning_the_page_and_a_refusal(ann, blank):

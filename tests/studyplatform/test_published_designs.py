@@ -183,6 +183,7 @@ def test_a_study_in_the_shape_of_highlights_leaves_out_who_did_not_watch(db):
     stimulus_set = author.upload({f"pair__{r}.mp4": clip(size=size) for r, size in sizes.items()})
     picked = {"phase": author.phase("comparisons").pk, "scenario": "pair"}
     author.client.post(f"/admin/attach/{stimulus_set}/", picked)
+    author.study.exclusions.create(measure="clips_watched", below=0.5)
     author.launch()
     for role, watched in (("better", 1), ("better", 1), ("worse", 1), ("worse", 0)):
         visitor = Visitor("/s/pairs/").start().answer([{"consent": 1}, {}])

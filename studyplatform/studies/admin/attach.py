@@ -1,5 +1,6 @@
 """Where the gallery's buttons lead."""
 
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -12,7 +13,6 @@ from django.views.decorators.http import require_POST
 
 from studyplatform.accounts.teams import visible
 from studyplatform.refusal import Refusal
-from studyplatform.stimuli.balancing import best_constant_score
 from studyplatform.stimuli.gallery import render_gallery
 from studyplatform.stimuli.models import StimulusSet
 from studyplatform.studies.attaching import (
@@ -21,7 +21,9 @@ from studyplatform.studies.attaching import (
     attach_groups,
     attach_scenarios,
 )
+from studyplatform.studies.auditing import guessable_tests
 from studyplatform.studies.definition import MAX_ITEMS_IN_PHASE
+from studyplatform.studies.drafts import rough_draft
 from studyplatform.studies.models import Phase, Study
 
 
@@ -35,7 +37,11 @@ def attach_view(request: HttpRequest, pk: int) -> HttpResponse:
         return render_gallery(request, stimulus_set)  # With the ticks as they were.
     for result in results:
         messages.success(request, _in_words(result))
-    return redirect(results[0].phase.study)
+    study = results[0].phase.study
+    with suppress(Refusal):  # The overview, which comes next, says why the draft cannot be read.
+        for warning in guessable_tests(rough_draft(study)):
+            messages.warning(request, warning)
+    return redirect(study)
 
 
 def _attach(request: HttpRequest, stimulus_set: StimulusSet) -> list[Attached]:
@@ -71,12 +77,6 @@ def _in_words(result: Attached) -> str:
         )
     if result.already_there:
         sentences.append(f"It already had {result.already_there} of those picked.")
-    if (
-        result.phase.kind == "testing"
-        and count > 1
-        and (most := best_constant_score(result.scenarios))
-    ):
-        sentences.append(f"No step or action is the answer to more than {most} of them.")
     if result.copied_from:
         sentences.append(f"New items are copies of {result.copied_from}: check that they fit.")
     sentences += [f"Here {old} is called {new}." for old, new in result.renamed.items()]

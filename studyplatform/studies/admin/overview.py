@@ -12,6 +12,7 @@ from django.shortcuts import redirect
 from studyplatform.refusal import Refusal
 from studyplatform.studies.admin.pages import press, render_study_page, study_page
 from studyplatform.studies.admin.status import status_of
+from studyplatform.studies.auditing import audit_study
 from studyplatform.studies.definition import StudyDefinition
 from studyplatform.studies.drafts import rough_draft
 from studyplatform.studies.fields import PLACEHOLDER
@@ -44,14 +45,22 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         press(request, study, request.POST.get("_then", ""))
         return redirect(study)
-    context = {"status": status_of(request, study), "new_item": new_item}
+    context: dict[str, Any] = {"status": status_of(request, study), "new_item": new_item}
     context |= {
         "questionnaires": QUESTIONNAIRES.items(),
         "makers": settings.STIMULUS_MAKERS.items(),
         "plugin_problems": plugin_problems(),
     }
     context |= _grid(study)
+    context["warnings"] = _unsaid_warnings(request, context)
     return render_study_page(request, study, "studies/overview.html", "overview", context)
+
+
+def _unsaid_warnings(request: HttpRequest, context: dict[str, Any]) -> list[str]:
+    """The warnings of publishing, or of an unfinished draft's audit, that no message has given."""
+    audited = [warning for audit in context.get("audits", ()) for warning in audit.warnings]
+    said = {str(message) for message in messages.get_messages(request)}
+    return [one for one in context["status"].get("warnings", audited) if one not in said]
 
 
 def _grid(study: Study) -> dict[str, Any]:
@@ -72,6 +81,7 @@ def _grid(study: Study) -> dict[str, Any]:
             {"pages": len(layout.run(arm)), "minutes": max(length, 1)}
             for arm, length in zip(layout.arms, minutes, strict=True)
         ][: 1 if layout.is_within else None],
+        "audits": audit_study(layout),
         "advice": _advice(layout.definition, study),
     }
 

@@ -13,6 +13,7 @@ from django.utils.html import format_html
 from studyplatform.refusal import Refusal
 from studyplatform.studies.models import Study
 from studyplatform.studies.publishing import STATES, publish, set_state
+from studyplatform.studies.warnings import publishing_warnings
 
 StudyView = Callable[..., HttpResponseBase]
 STUDY_PAGES: dict[str, tuple[str, StudyView]] = {}
@@ -47,7 +48,10 @@ def press(request: HttpRequest, study: Study, verb: str) -> None:
     """One of the buttons that publish a study or change its state."""
     try:
         if verb == "publish":
-            messages.success(request, _published(study, publish(study).number))
+            version = publish(study)
+            messages.success(request, _published(study, version.number))
+            for warning in publishing_warnings(version.layout):
+                messages.warning(request, warning)
         elif verb in STATES:
             set_state(study, STATES[verb])
             messages.success(request, f"The study is {study.get_state_display().lower()}.")

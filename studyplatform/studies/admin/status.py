@@ -11,6 +11,7 @@ from studyplatform.refusal import Refusal
 from studyplatform.studies.models import Study, UnreadableVersion, Version
 from studyplatform.studies.publishing import checked_draft, digest_of
 from studyplatform.studies.recruiters import RECRUITERS
+from studyplatform.studies.warnings import publishing_warnings
 
 LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
 
@@ -23,10 +24,11 @@ def status_of(request: HttpRequest, study: Study) -> dict[str, Any]:
     except UnreadableVersion as refusal:
         status["unreadable"] = str(refusal)
     try:
-        digest = digest_of(checked_draft(study).definition)
+        draft = checked_draft(study)
     except Refusal as refusal:
         return status | {"problems": str(refusal).splitlines()}
-    return status | {"is_published": version is not None and version.digest == digest}
+    is_published = version is not None and version.digest == digest_of(draft.definition)
+    return status | {"is_published": is_published, "warnings": publishing_warnings(draft)}
 
 
 def _link_to(request: HttpRequest, study: Study, version: Version) -> dict[str, Any]:
