@@ -126,6 +126,7 @@ def _scenarios(
     if settings.groups:
         counts = settings.training or 0, settings.testing or 0
         rows = selector.for_study(lambda row: bool(explanations(row)), *counts)
+        run.warnings += selector.audit([rows[name] for name in rows if name.startswith("testing")])
     else:
         fit = islice(filter(explanations, range(len(tried))), settings.scenarios)
         rows = {f"state-{row}": row for row in fit}
@@ -136,6 +137,7 @@ def _scenarios(
             tried.states[[row]],
             sample.buttons,
             selector.right_answers(row),
+            selector.guesses(row),
             {} if name.startswith("testing") else explanations(row),
             run.words,
         )

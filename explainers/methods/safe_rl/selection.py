@@ -1,17 +1,22 @@
-"""Choose the states of a study: clear decisions, every action alike, no episode twice."""
+"""Choose the states of a study: clear decisions, every action alike, no episode twice.
+
+On the highway, rival drivers must do little better on the test than a constant answer.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
+from analysis import blind_solvers
 from explainers.agents.convolutional import PixelAgent
 from explainers.core.errors import ExplainerError
 from explainers.core.selection import named
 from explainers.methods.safe_rl.attempts import Attempts
 from explainers.methods.safe_rl.episodes import without_effect
 from explainers.methods.safe_rl.judging import margins, valid_when_shifted
+from explainers.methods.safe_rl.rivals import rivals_on
 from explainers.tasks.pixels.gray_levels import changes
 from explainers.tasks.pixels.task import PixelTask
 
@@ -36,6 +41,15 @@ class Selector:
         self._idle = cache(
             lambda row: without_effect(task, env, seeds[row], buttons[seeds[row]][: steps[row]])
         )
+        rivals, poses = rivals_on(task), tried.states.poses
+        self.guesses: Callable[[int], dict[str, int]] = cache(
+            lambda row: (
+                rivals(seeds[row], buttons[seeds[row]][: steps[row]], poses[row])
+                if rivals and poses is not None
+                else {}
+            )
+        )
+        """The action that each rival takes in a row's state."""
 
     def right_answers(self, row: int) -> list[int]:
         """The agent's action, and any other that would do the same."""
@@ -58,16 +72,49 @@ class Selector:
             for key in (-lead, size)
         )
 
-        def cannot_be_guessed(row: int, chosen: list[int]) -> bool:
-            scores = Counter(a for test in (*chosen, row) for a in self.right_answers(test))
-            return max(scores.values()) <= MAX_CONSTANT_SCORE * testing
-
         def teaches(row: int, _: list[int]) -> bool:
             return self._is_meant(row, wanted[row]) and is_explained(row)
 
-        tests = self._choose("testing", testing, clearest, cannot_be_guessed, [])
+        tests = self._tests(testing, clearest)
         lessons = self._choose("training", training, smallest, teaches, tests)
         return named({"training": lessons, "testing": tests})
+
+    def audit(self, tests: Sequence[int]) -> list[str]:
+        """Warnings if these rows make a test that can be passed without knowing the agent."""
+        problems = [
+            blind_solvers.Problem(
+                options=range(len(self._task.actions)),
+                key=frozenset((None, action) for action in self.right_answers(row)),
+                guesses={name: (None, action) for name, action in self.guesses(row).items()},
+            )
+            for row in tests
+        ]
+        return blind_solvers.audit([], problems).warnings if problems else []
+
+    def _tests(self, count: int, ranked: list[int]) -> list[int]:
+        """The first test that passes the audit, as the rivals are allowed fewer right answers.
+
+        If the states run out before that, it is the last test that could be filled.
+        """
+
+        def is_hard_to_guess(most: int, row: int, chosen: list[int]) -> bool:
+            right = {test: self.right_answers(test) for test in (*chosen, row)}
+            constants = Counter(action for own in right.values() for action in own)
+            rivals = Counter(n for t in right for n, a in self.guesses(t).items() if a in right[t])
+            is_balanced = max(constants.values()) <= MAX_CONSTANT_SCORE * count
+            return is_balanced and max(rivals.values(), default=0) <= most
+
+        tests: list[int] = []
+        for most in range(count, -1, -1):
+            try:
+                tests = self._choose("testing", count, ranked, partial(is_hard_to_guess, most), [])
+            except ExplainerError:
+                if not tests:
+                    raise
+                break
+            if not self.audit(tests):
+                break
+        return tests
 
     def _choose(
         self,

@@ -20,6 +20,7 @@ def scenario_of(
     state: States,
     buttons: Mapping[int, Sequence[int]],
     right_answers: list[int],
+    guesses: Mapping[str, int],
     explanations: Mapping[str, Attempts],
     words: Words,
 ) -> Scenario:
@@ -29,6 +30,9 @@ def scenario_of(
     seen = replace(question, action=button_for(state.actions[0]))
     views = {PLAIN: question}
     details: dict[str, Any] = {"step": step, "action": task.actions[state.actions[0]].key}
+    if guesses:
+        keys = {rival: task.actions[action].key for rival, action in guesses.items()}
+        details["guesses"] = {rival: {"step": None, "action": key} for rival, key in keys.items()}
     if explanations:
         saliency = at_size(torch.from_numpy(state.saliency), task.size)[0, 0].numpy()
         views |= {"action": seen, "saliency": replace(seen, saliency=saliency)}
