@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from explainers.agents.conformance import check_agent as check_agent
     from explainers.agents.interface import Agent as Agent
+    from explainers.agents.pairing import load_agent as load_agent
     from explainers.agents.rollout import rollout as rollout
-    from explainers.agents.storage import load_agent as load_agent
     from explainers.api import explain as explain
     from explainers.conformance import check_method as check_method
     from explainers.core.errors import ExplainerError as ExplainerError
@@ -48,7 +48,7 @@ _HOMES = {
     "check_method": "conformance",
     "check_task": "tasks.conformance",
     "explain": "api",
-    "load_agent": "agents.storage",
+    "load_agent": "agents.pairing",
     "make_task": "tasks",
     "rollout": "agents.rollout",
 }

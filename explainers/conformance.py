@@ -13,15 +13,14 @@ import numpy as np
 
 from explainers.agents.interface import Agent
 from explainers.agents.pacing import flat, steps_of, stepwise
-from explainers.agents.rollout import rollout
 from explainers.core.errors import ExplainerError, require
 from explainers.core.method import Method
 from explainers.core.plugins import METHOD_GROUP, plugins
 from explainers.core.registry import find_method
-from explainers.core.scenario import FACTUAL, Scenario
+from explainers.core.scenario import Scenario
 from explainers.rendering.scenario_media import render_scenario
 from explainers.running.runner import Runner, set_up
-from explainers.tasks.protocol import reach
+from explainers.running.scenario_checks import check_is_the_agents
 from explainers.tasks.replaying import check_replays
 
 HEAVY_LIBRARIES = ("torch", "numba", "gymnasium", "pygame", "pandas", "scipy")
@@ -94,19 +93,7 @@ def _check_runs(runner: Runner, scratch: Path) -> list[Scenario]:
 
 def _check_scenario(runner: Runner, scenario: Scenario) -> None:
     task, seed, prefix = runner.task, scenario.episode_seed, tuple(scenario.prefix)
-    factual, start = scenario.branches[FACTUAL], reach(task, seed, prefix)
-    own = rollout(task, runner.agent, start, len(factual)).actions
-    require(
-        len(own) == len(factual) and np.allclose(own, factual, atol=1e-4),
-        f"In {scenario.id} the factual branch is {list(factual)}, but the agent plays {own}.",
-    )
-    if scenario.key and scenario.asks_next_action:
-        same_as = getattr(getattr(task, "pixels", None), "action_of", None)  # Buttons that agree.
-        taken, *right = (
-            same_as[action] if same_as else action
-            for action in (factual[scenario.decision - len(prefix)], *scenario.key.actions)
-        )
-        require(taken in right, f"The key of {scenario.id} lacks what the agent does next.")
+    check_is_the_agents(task, runner.agent, scenario)
     for branch in scenario.branches.values():
         check_replays(stepwise(task), seed, flat(steps_of(task, seed, (*prefix, *branch))))
 

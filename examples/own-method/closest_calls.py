@@ -28,25 +28,26 @@ def closest_call(task: Any, agent: Agent, context: int, seed: int) -> dict[str, 
     """An episode's closest call, and what the agent would have done after the runner-up."""
     played = rollout(task, agent, seed)
     values = agent.values([moment.observation for moment in played.moments[:-1]])
-    gaps = np.diff(np.sort(values)[:, -2:]).ravel()
-    for step in sorted(range(context, len(gaps)), key=gaps.__getitem__):
-        ranked = [task.actions.all[index] for index in np.argsort(-values[step], kind="stable")]
-        second = next(action for action in ranked if action != played.actions[step])
-        turned = task.after(played.moments[step], second)
-        if np.array_equal(turned.observation, played.moments[step + 1].observation):
-            continue  # Both do the same, such as speeding up and carrying on at top speed.
-        before, after = played.actions[step - context : step], rollout(task, agent, turned, context)
-        return {
-            "episode_seed": seed,
-            "prefix": played.actions[: step - context],
-            "branches": {
-                "factual": played.actions[step - context : step + context + 1],
-                "runner_up": [*before, second, *after.actions],
-            },
-            "decision": step,
-            "importance": -gaps[step],
-        }
-    return None
+    calls = []
+    for step in range(context, len(values)):
+        for index in np.argsort(-values[step], kind="stable"):
+            turned = task.after(played.moments[step], second := task.actions.all[index])
+            # Two actions may do the same, such as speeding up and carrying on at top speed.
+            if not np.array_equal(turned.observation, played.moments[step + 1].observation):
+                calls.append((abs(values[step].max() - values[step, index]), step, second, turned))
+                break
+    if not calls:
+        return None
+    gap, step, second, turned = min(calls)
+    prefix, shown = played.actions[: step - context], played.actions[step - context :]
+    runner_up = [*shown[:context], second, *rollout(task, agent, turned, context).actions]
+    return {
+        "episode_seed": seed,
+        "prefix": prefix,
+        "branches": {"factual": shown[: 2 * context + 1], "runner_up": runner_up},
+        "decision": step,
+        "importance": -gap,
+    }
 
 
 def explain(task: Task, agent: Agent, settings: CallSettings, run: Run) -> list[Scenario]:
@@ -73,7 +74,7 @@ method = Method(
     words={
         "best": "BEST",
         "second": "RUNNER-UP",
-        "callout": "A close call: “{chosen}” or “{second}”?",
-        "conclusion": "At decision {number}, “{chosen}” only just beat “{second}”",
+        "callout": "Its closest call: “{chosen}” or “{second}”?",
+        "conclusion": "Decision {number} was its closest call: “{chosen}” over “{second}”",
     },
 )

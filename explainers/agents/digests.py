@@ -16,11 +16,16 @@ import cloudpickle
 from explainers.core.provenance import UNKNOWN, code_digest
 
 INSTALLED = re.compile(r"[\\/](site|dist)-packages[\\/]")
-CLASS_BOOKKEEPING = {"__dict__", "__weakref__", "__slotnames__", "_abc_impl"}
+CLASS_BOOKKEEPING = re.compile(
+    r"__(dict|weakref|slotnames|signature)__|_abc_|__pydantic_(?!fields__)"
+)
 
 
-def content_digest(agent: Any) -> str:
-    """The same in every process. What cannot be pickled gets a new digest each time."""
+def content_digest(agent: Any, *, as_released: bool = True) -> str:
+    """The same in every process. What cannot be pickled gets a new digest each time.
+
+    `as_released` keeps the digest that release 0.1.0 gave a plain function.
+    """
     content = io.BytesIO()
     describer = _Describer(content, agent)
     try:
@@ -28,7 +33,7 @@ def content_digest(agent: Any) -> str:
     except Exception:  # Locks, files and native handles each refuse in their own way.
         return UNKNOWN + secrets.token_hex(16)
     # Run folders hold `code_digest`, so it is used wherever it tells agents apart.
-    is_plain = describer.is_plain
+    is_plain = as_released and describer.is_plain
     return code_digest(agent) if is_plain else hashlib.sha256(content.getvalue()).hexdigest()
 
 
@@ -63,7 +68,7 @@ class _Describer(cloudpickle.Pickler):
         if isinstance(part, ModuleType):
             return [item for item in vars(part).items() if not item[0].startswith("__")]
         if isinstance(part, type):
-            own = [item for item in vars(part).items() if item[0] not in CLASS_BOOKKEEPING]
+            own = [item for item in vars(part).items() if not CLASS_BOOKKEEPING.match(item[0])]
             return [part.__bases__, own]
         codes = list(_codes(part.__code__))
         names = sorted({name for code in codes for name in code[1]} & part.__globals__.keys())

@@ -20,7 +20,7 @@ from explainers.tasks.protocol import Task
 NO_NORMALIZER = "none"
 """Given in place of a file, says that the observations were not normalised."""
 MAX_NORMALIZER_BYTES = 50_000_000
-OWN_STEPS, RANDOM_STEPS = 300, 100
+OWN_STEPS, RANDOM_STEPS, TRIAL_STARTS = 300, 100, 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,10 @@ def _check_last_step(agent: Agent, before: NDArray[Any], after: NDArray[Any], ta
     if is_far.size and is_far.mean() >= 0.2:
         raise _needs_statistics(agent.name, "seems to have been")
     longest = np.abs(steps[:, 1] - steps[:, 0]).max(axis=0)
-    if (np.abs(after - before) > 1.5 * longest)[:, longest > 0].any():
+    starts = np.array([task.start(seed).observation for seed in range(TRIAL_STARTS)])
+    goes_on = _outside(after, starts.min(axis=0), starts.max(axis=0), margin=0.25)
+    goes_on = goes_on.reshape(len(after), -1).any(axis=1)  # The others may just have been reset.
+    if (np.abs(after - before) > 1.5 * longest)[goes_on][:, longest > 0].any():
         task.notice = f"{task.notice} {_needs_statistics(agent.name, 'may have been')}".strip()
 
 

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import math
+import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -42,6 +43,11 @@ class OnnxAgent(Agent):
         output, space = self._output(observations), self._actions
         if space is None:  # Only the task tells a row of scores from a continuous action.
             is_scores = output.dtype.kind == "f" and output.shape[1] > 1
+            if is_scores:
+                advice = "If it is a continuous action, give `load_agent` the task."
+                warnings.warn(
+                    f"The output of {self.name} is taken as scores. {advice}", stacklevel=2
+                )
             return output.argmax(axis=1) if is_scores else output
         if self.head:
             return output.argmax(axis=1) + space.start

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from explainers.agents import storage
 from explainers.agents.interface import Agent
 from explainers.agents.network import NetworkAgent
 from explainers.agents.python_objects import from_python
-from explainers.agents.storage import load_agent
 from explainers.agents.wrapped import WrappedAgent
 from explainers.agents.zoo import same_environment
 from explainers.core.errors import ExplainerError
@@ -23,6 +23,18 @@ from explainers.tasks.protocol import Task
 
 if TYPE_CHECKING:
     from explainers.agents.convolutional import PixelAgent
+
+
+def load_agent(
+    name_or_path: str | Path, *, normalizer: str | Path | None = None, task: Any = None
+) -> Agent:
+    """Whatever `--agent` takes. With its `task`, it is checked against that and fitted to it.
+
+    Only the task tells what an ONNX policy's output is, and which row of a Q-table is whose.
+    """
+    if task is None:
+        return storage.load_agent(name_or_path, normalizer=normalizer)
+    return prepare(task, name_or_path, None, NO_FAILURE, normalizer=normalizer)[1]
 
 
 def prepare(
@@ -45,7 +57,7 @@ def prepare(
     source, given = split_description(source, description)
     failure = failure or (given and given.failure) or None
     if isinstance(agent, str | Path) and not is_import_name(agent):
-        agent = load_agent(agent, normalizer=normalizer)
+        agent = storage.load_agent(agent, normalizer=normalizer)
     else:  # Only our module can turn highway-env's frames into those of our roundabout.
         agent = from_python(agent, normalizer, as_module or source == "roundabout")
     if "torch module" in agent.abilities:

@@ -27,6 +27,10 @@ class TableAgent(Agent):
 
     def values(self, observations: Sequence[Any]) -> Scores:
         states = np.array(observations, int).reshape(len(observations), -1) - self._starts[0]
+        if states.shape[1] != self.table.ndim - 1:
+            raise ExplainerError(
+                f"To find a state's row in {self.name}, give `load_agent` the task."
+            )
         return self.table[tuple(states.T)]
 
     def digest(self) -> str:

@@ -142,6 +142,9 @@ def _checked_form(researcher: Any, method: str, title: str, options: Options) ->
     if unknown := sorted(options.keys() - set(offered)):
         text = f"{method} has no such option, only {', '.join(offered)}."
         raise serializers.ValidationError({"options": dict.fromkeys(unknown, text)})
+    if emptied := [k for k, v in options.items() if v in ("", []) and recipe.options[k].default]:
+        text = "An empty value would be taken for the default. Leave it out, or give a value."
+        raise serializers.ValidationError({"options": dict.fromkeys(emptied, text)})
     given = {name: one.default for name, one in recipe.options.items() if one.shape == "switch"}
     given |= {name: value for name, value in options.items() if value is not None}
     files = {

@@ -4,7 +4,8 @@ import sys
 from argparse import Action, ArgumentParser, BooleanOptionalAction
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from types import NoneType
+from typing import Any, get_args
 
 from explainers.app.options import Option, Options
 from explainers.core.words_file import default_file
@@ -29,7 +30,13 @@ def add_flags(parser: ArgumentParser, options: Mapping[str, Option]) -> None:
 
 def given_flags(options: Mapping[str, Option], parsed: Mapping[str, Any]) -> Options:
     given = {name: parsed[name] for name in options if parsed.get(name) is not None}
-    return {name: options[name].parse(value) for name, value in given.items()}
+    return {name: _parsed(options[name], value) for name, value in given.items()}
+
+
+def _parsed(option: Option, typed: Any) -> Any:
+    """`none` takes away the default of a setting that may be None."""
+    may_be_none = option.default is not None and NoneType in get_args(option.field.annotation)
+    return None if may_be_none and typed in ("none", ["none"]) else option.parse(typed)
 
 
 class _PrintWords(Action):

@@ -1,6 +1,7 @@
 """A field of a settings model, as its flag, its form field and its API option all see it."""
 
 import inspect
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
@@ -202,4 +203,5 @@ def _as_text(choice: Any) -> str:
 
 
 def _plain(value: Any) -> Any:
-    return to_jsonable_python(value, fallback=str)
+    plain = to_jsonable_python(value, fallback=str)
+    return json.loads(json.dumps(plain), parse_constant=str)  # JSON has no Infinity.

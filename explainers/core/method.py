@@ -81,6 +81,9 @@ class Method:
             return "needs a subclass of explainers.Settings as `settings`"
         if taken := sorted(RESERVED_NAMES & set(self.settings.model_fields)):
             return f"has a setting {taken[0]!r}, and `explain` has an option of that name"
+        names = self.settings.model_fields
+        if clash := [name for name in names if name.startswith("no_") and name[3:] in names]:
+            return f"has a setting {clash[0]!r}, whose flag is the one that turns another off"
         if not set(self.needs) <= set(NEEDS):
             return f"needs {self.needs!r}. Give a list of some of: {', '.join(NEEDS)}"
         for key, text in self.words.items():

@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import math
 import secrets
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -78,6 +79,8 @@ def recorded(setting: Any) -> Any:
     match setting:
         case Path() if setting.exists():
             return file_identity(setting)
+        case float() if not math.isfinite(setting):
+            return str(setting)
         case Enum():
             return recorded(setting.value)
         case Mapping():

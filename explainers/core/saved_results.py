@@ -47,4 +47,4 @@ class _DataReader(pickle.Unpickler):
         )
         if is_record or name in PLAIN_DATA.get(module.partition(".")[0], ()):
             return found
-        raise ExplainerError(f"{RULE} of these, not {module}.{name}.")
+        raise ExplainerError(f"{RULE} of these, not {module}.{name}. A moment is no such data.")

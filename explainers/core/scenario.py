@@ -37,7 +37,7 @@ class Panel:
     """One branch in a clip, with the list of its decisions."""
 
     branch: str = FACTUAL
-    marks: Mapping[int, str] = field(default_factory=dict)
+    marks: Mapping[int, str | float] = field(default_factory=dict)
     """A word or a number under some decisions, by their index in the branch."""
     title: str = ""
     """By default, "What happened" or "What would have happened"."""
@@ -144,6 +144,8 @@ class Scenario(Watchable):
                 f"has the decision {self.decision}. Counted from the episode's start, its factual "
                 f"branch has the decisions {first} to {first + steps[-1]}"
             )
+        if self.key is not None and not hasattr(getattr(self.key, "actions", None), "__len__"):
+            return "needs an AnswerKey of a list of actions as its key, such as AnswerKey([1])"
         if self.key and not (len(self.key.actions) and self.key.step in (None, *steps)):
             return "has a key with no action, or with a step outside its factual branch"
         if self.key and self.key.others and not {i for i, _ in self.key.answers} <= {*steps}:

@@ -14,6 +14,7 @@ DEVICE = "cpu, cuda, cuda:N or mps; auto takes a GPU if there is one"
 RESERVED_NAMES = frozenset(
     {"agent", "other_agent", "normalizer", "task", "env_config", "failure", "words", "font"}
     | {"print_words", "out", "render", "no_render", "workers", "method", "title", "help"}
+    | {"args", "description", "decision_steps"}
     | {"version", "verbosity", "settings", "pythonpath", "traceback", "no_color", "force_color"}
 )
 """Options of `explain` itself and of Django's commands, which a setting may not be called."""

@@ -86,8 +86,10 @@ class Units:
             yield from self.map(description, function, some, silent)
 
     def _save_each(self, results: Iterable[tuple[str, Any]]) -> Iterator[str]:
-        for name, result in results:
+        for number, (name, result) in enumerate(results):
             save_result(self._folder / name, result)
+            if number == 0:
+                load_result(self._folder / name)  # One that is not plain data is refused early.
             yield name
 
     def _name(self, description: str, item: Any) -> str:

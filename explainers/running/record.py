@@ -1,14 +1,15 @@
 """The content of `run.json`: everything that decides a run's result."""
 
 import hashlib
-import inspect
-from contextlib import suppress
+import sys
+from pathlib import Path
 from typing import Any
 
+from explainers.agents.digests import INSTALLED, content_digest
 from explainers.agents.interface import Agent
 from explainers.core.method import Method
 from explainers.core.plugins import METHOD_GROUP, OUR_PACKAGE, package_of, plugins
-from explainers.core.provenance import code_digest, code_identity, recorded, versions
+from explainers.core.provenance import code_identity, recorded, versions
 from explainers.core.settings import SharedSettings
 from explainers.rendering.lettering import Lettering
 from explainers.tasks.description import description_of
@@ -58,9 +59,11 @@ def _agent_identity(agent: Agent) -> dict[str, str]:
 
 
 def _code_identity(method: Method) -> dict[str, str]:
-    """Of its function and that function's file, which change while the method is being written."""
-    identity = {"sha256": code_digest(method.explain)}
-    with suppress(OSError, TypeError):  # A notebook has no file.
-        source = inspect.getsource(inspect.getmodule(method.explain))  # type: ignore[arg-type]
-        identity["file_sha256"] = hashlib.sha256(source.encode()).hexdigest()
+    """Of the user's code that its function reaches, and of the files of an installed package."""
+    identity = {"sha256": content_digest(method.explain, as_released=False)}
+    package = sys.modules.get(str(getattr(method.explain, "__module__", "")).partition(".")[0])
+    if INSTALLED.search(file := getattr(package, "__file__", None) or ""):
+        files = Path(file).parent.rglob("*.py") if hasattr(package, "__path__") else [Path(file)]
+        source = b"".join(path.read_bytes() for path in sorted(files))
+        identity["files_sha256"] = hashlib.sha256(source).hexdigest()
     return identity

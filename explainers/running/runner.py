@@ -34,7 +34,7 @@ from explainers.core.units import Progress, Units, silent
 from explainers.rendering.lettering import Lettering, read_lettering
 from explainers.running.needs import check_needs
 from explainers.running.record import run_record
-from explainers.running.scenario_checks import checked_scenarios, in_steps
+from explainers.running.scenario_checks import check_is_the_agents, checked_scenarios, in_steps
 from explainers.tasks.description import DescriptionSpec, description_of
 from explainers.tasks.failure_rules import NO_FAILURE, FailureSpec
 from explainers.tasks.protocol import Task
@@ -70,6 +70,8 @@ class Runner:
         run = self._claim(out, self._units(out, workers, progress), progress)
         try:
             scenarios = self._scenarios(run)
+            for scenario in scenarios if "code" in run.record else ():  # A user's own method.
+                check_is_the_agents(self.task, self.agent, scenario)
             write_scenarios(out, (in_steps(self.task, one) for one in scenarios))
             if self.renders and scenarios:
                 self._render(scenarios, run)

@@ -6,9 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from explainers.agents.interface import Agent
 from explainers.agents.pacing import flat, steps_of
-from explainers.core.errors import ExplainerError
+from explainers.agents.rollout import rollout
+from explainers.core.errors import ExplainerError, require
 from explainers.core.files import as_json
 from explainers.core.scenario import FACTUAL, FrameStack, Scenario
 from explainers.tasks.actions import Actions
@@ -31,6 +34,23 @@ def checked_scenarios(task: Task, agent: Agent, found: Iterable[Any] | None) -> 
                 _confirm_actions(task, agent, view)
     can_compare = task.fingerprint(task.start(0)) is not None
     return [_with_fair_key(task, one) if can_compare else one for one in scenarios]
+
+
+def check_is_the_agents(task: Task, agent: Agent, scenario: Scenario) -> None:
+    """Refuse a factual branch, or a key for the next action, that is not what the agent does."""
+    prefix, factual = tuple(scenario.prefix), scenario.branches[FACTUAL]
+    own = rollout(task, agent, reach(task, scenario.episode_seed, prefix), len(factual)).actions
+    require(
+        len(own) == len(factual) and np.allclose(own, factual, atol=1e-4),
+        f"In {scenario.id} the factual branch is {list(factual)}, but the agent plays {own}.",
+    )
+    if scenario.key and scenario.asks_next_action:
+        same_as = getattr(getattr(task, "pixels", None), "action_of", None)  # Buttons that agree.
+        taken, *right = (
+            same_as[action] if same_as else action
+            for action in (factual[scenario.decision - len(prefix)], *scenario.key.actions)
+        )
+        require(taken in right, f"The key of {scenario.id} lacks what the agent does next.")
 
 
 def in_steps(task: Task, scenario: Scenario) -> dict[str, Any]:

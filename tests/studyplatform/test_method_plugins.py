@@ -159,8 +159,8 @@ def test_a_study_uses_the_clips_that_the_example_made_in_admin(ann):
     open_study(study)
 
     visitor = Visitor().start()
-    assert "only just beat" in visitor.html
-    assert "only just beat" not in visitor.submit().html
+    assert "was its closest call" in visitor.html
+    assert "was its closest call" not in visitor.submit().html
     test = stimuli.scenarios.get(name="testing-01")
     right = [action["key"] for action in test.actions].index(test.answer_key["actions"][0])
     assert visitor.submit({"action": right + 1}).code == "DONE1"

@@ -26,6 +26,7 @@ from explainers.tasks.protocol import Moment, Task, reach
 MAX_NUMBERS_READ_OUT = 12
 LEAD_IN_DECISIONS = 2
 PICTURES_PER_PART = 25  # At most, for a decision, the lead-in or the aftermath.
+WARM_UP_PICTURES = 8  # Effects such as the lander's sparks fade only when they are drawn.
 MOSTLY_BELOW_SHARE = 0.8
 
 
@@ -136,6 +137,8 @@ class FrameFootage:
         if is_road := roads.is_road(env):
             roads.frame_for_people(env, (2 * INNER[0], 2 * INNER[1]))
         *_, moment = task.play_straight(env, seed, before)
+        for _ in range(0 if is_road else WARM_UP_PICTURES):
+            env.render()
         pictures, filmed = [framing.shoot(env)], list[_Part]()
         if np.ptp(np.asarray(env.render())) == 0:
             raise ExplainerError(f"{task.name} renders only blank pictures. Use --no-render.")

@@ -146,8 +146,8 @@ def story_of(view: Replay, takes: Mapping[str, Take]) -> Story:
             take,
             decisions=(*take.decisions, *[unplayed] * (longest - len(take.decisions))),
             title=panel.title or take.say(usual_title),
-            marks=panel.marks,
-            spoken_marks={**panel.marks, **panel.spoken_marks},
+            marks=(marks := {step: take.lettering.words.say(m) for step, m in panel.marks.items()}),
+            spoken_marks={**marks, **panel.spoken_marks},
         )
 
     return Story(tuple(map(in_panel, view.panels)), view.conclusion, view.callouts, view.card)

@@ -104,6 +104,8 @@ def _make(env_id: str, kwargs: dict[str, Any]) -> Any:
             f"There is no task {env_id!r}: give {', '.join(plugins(TASK_GROUP))} or a Gymnasium "
             f"id. {error}"
         ) from error
+    except gymnasium.error.DeprecatedEnv as error:
+        raise ExplainerError(f"{error} Give that as the task (--task).") from error
     except gymnasium.error.DependencyNotInstalled as error:
         if "Box2D" in str(error):
             raise _needs_extra(env_id, "box2d") from error
