@@ -23,6 +23,8 @@ TASKS: dict[Measure, str] = {
     PREDICTION: "predicting the next action",
 }
 TREE_DEPTH = 6
+MIXED = "mostly"
+"""The note of a decision that was only mostly its action, so that holding that is a change too."""
 
 Answer = tuple[int | None, int | None]
 """A step, from 1, and an action's number. A part that the measure does not ask for is None."""
@@ -275,9 +277,9 @@ def _sheet(problem: Problem) -> Sheet:
     if PREDICTION not in problem.right:
         answers = [
             (step, action)
-            for step, (taken, _) in enumerate(problem.page, start=1)
+            for step, (taken, note) in enumerate(problem.page, start=1)
             for action in problem.options
-            if action != taken
+            if action != taken or note == MIXED
         ]
     features: dict[Feature, int] = defaultdict(int)
     for place, answer in enumerate(answers):

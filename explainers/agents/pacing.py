@@ -8,8 +8,40 @@ from typing import Any
 import numpy as np
 
 from explainers.agents.interface import Agent
-from explainers.tasks.actions import Action, Actions
+from explainers.tasks.actions import Action, Actions, ActionSpace
 from explainers.tasks.protocol import Moment, Task
+
+
+@dataclass(frozen=True)
+class Throughout:
+    """The decision to hold an action for all the steps, even if the agent mostly takes it."""
+
+    action: Action
+
+
+def plain_action(decision: Any) -> Action:
+    return decision.action if isinstance(decision, Throughout) else decision
+
+
+class _Decisions:
+    """A task's actions, among which a `Throughout` goes by the name of its action."""
+
+    def __init__(self, space: ActionSpace) -> None:
+        self._space, self.all, self.idle = space, space.all, None
+        self.around, self.mutate, self.cross = space.around, space.mutate, space.cross
+        self.to_env = space.to_env
+
+    def coerce(self, value: Any) -> Any:
+        return value if isinstance(value, Throughout) else self._space.coerce(value)
+
+    def key(self, decision: Any) -> str:
+        return self._space.key(plain_action(decision))
+
+    def label(self, decision: Any) -> str:
+        return self._space.label(plain_action(decision))
+
+    def distance(self, first: Any, second: Any) -> float:
+        return self._space.distance(plain_action(first), plain_action(second))
 
 
 @dataclass(slots=True)
@@ -34,6 +66,7 @@ class PacedTask:
 
     def __init__(self, task: Task, agent: Agent, steps: int) -> None:
         self.stepwise, self._agent, self.decision_steps = task, agent, steps
+        self.actions = _Decisions(task.actions)
         self._latest: tuple[int, Moment] | None = None
 
     def __getattr__(self, name: str) -> Any:
@@ -60,6 +93,8 @@ class PacedTask:
         return span.own
 
     def after(self, moment: Moment, action: Action) -> Moment:
+        if isinstance(action, Throughout):
+            return self._play(moment.state.end, action.action)
         own, later = self.own_decision(moment)
         return later if action == own else self._play(moment.state.end, action)
 
@@ -99,6 +134,12 @@ def steps_of(task: Any, seed: int, decisions: Actions) -> list[Actions]:
         return [(action,) for action in decisions]
     _, *moments = accumulate(decisions, task.after, initial=task.start(seed))
     return [moment.state.steps for moment in moments]
+
+
+def are_mixed(task: Any, seed: int, decisions: Actions) -> list[bool]:
+    """For each of an episode's decisions, whether it is made of several listed actions."""
+    steps = steps_of(task, seed, decisions)
+    return [bool(task.actions.all) and len({*own}) > 1 for own in steps]
 
 
 def flat(steps: list[Actions]) -> Actions:

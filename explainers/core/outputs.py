@@ -25,10 +25,11 @@ def write_scenarios(folder: Path, lines: Iterable[dict[str, Any]]) -> None:
 def write_manifest(
     folder: Path, title: str, provenance: dict[str, Any], scenarios: list[dict[str, Any]]
 ) -> None:
-    """A key with several steps needs version 2, so that no older site grades by its first alone."""
+    """It has version 2 if an older site would grade its answers wrongly."""
     has_others = any("others" in (scenario.get("key") or {}) for scenario in scenarios)
+    has_mixed = any("mixed" in step for one in scenarios for step in one.get("steps", ()))
     manifest = {
-        "format_version": 2 if has_others else FORMAT_VERSION,
+        "format_version": 2 if has_others or has_mixed else FORMAT_VERSION,
         "title": title[:MAX_TITLE_CHARACTERS],
         "provenance": provenance,
         "scenarios": scenarios,

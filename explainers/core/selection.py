@@ -19,6 +19,7 @@ from explainers.core.errors import ExplainerError
 from explainers.core.scenario import FACTUAL, AnswerKey, Scenario
 from explainers.core.swapping import TESTING, TRAINING, Choice, Swapper
 
+MIXED = blind_solvers.MIXED
 MAX_TENTHS_PER_STEP = 3
 MAX_TENTHS_PER_ACTION = 4
 GROWTH_BETWEEN_VERDICTS = 1.2

@@ -84,6 +84,12 @@ SECTIONS: dict[str, dict[str, str]] = {
         "fix_two": "“{first}” and “{second}” at decisions {numbers} would have avoided the "
         "{failure}",
         "fix_several": "Changing decisions {numbers} would have avoided the {failure}",
+        "hold_callout": "Decision {number}: “{action}” all the time, not just mostly",
+        "mistake_unnamed": "Decision {number} was a mistake",
+        "fix_held": "“{action}” all through decision {number} would have avoided the {failure}",
+        "bad_luck": "The {failure} was bad luck: no safer decision was found",
+        "bad_luck_fix": "Bad luck: “{action}” at decision {number} avoids the {failure} here, but "
+        "was not found safer",
         "lucky": "{sentence}, with luck: it works in {percent}% of tries",
         "delayed": "Only delayed",
         "only_delays": "This change would only have delayed the {failure}",

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from analysis.blind_solvers import Audit, Problem, audit, read_guesses
+from analysis.blind_solvers import MIXED, Audit, Problem, audit, read_guesses
 from studyplatform.stimuli.balancing import groups_of
 from studyplatform.stimuli.models import Scenario, StimulusSet
 
@@ -40,11 +40,15 @@ def audit_groups(stimulus_set: StimulusSet) -> Audit | None:
     return audit_scenarios(training, tests)
 
 
+def _note(step: Mapping[str, Any]) -> str:
+    return MIXED if step.get("mixed") else step.get("note", "")
+
+
 def _problem(scenario: Scenario, numbers: Mapping[str, int], guesses: Any) -> Problem:
     return Problem(
         name=scenario.name,
         options=[numbers[action["key"]] for action in scenario.actions],
-        page=[(numbers[step["action"]], step.get("note", "")) for step in scenario.steps],
+        page=[(numbers[step["action"]], _note(step)) for step in scenario.steps],
         key=frozenset((step, numbers[action]) for step, action in scenario.answers),
         guesses=read_guesses({"guesses": guesses}, numbers),
     )

@@ -142,7 +142,8 @@ def _content(entry: ScenarioEntry, store: _Store) -> Content:
         name=entry.id,
         answer_key=entry.key.stored() if entry.key else None,
         stimuli={role: _stimulus(media, store) for role, media in entry.media.items()},
-        **entry.model_dump(include={"actions", "steps", "provenance"}),
+        steps=[step.stored() for step in entry.steps],
+        **entry.model_dump(include={"actions", "provenance"}),
     )
 
 

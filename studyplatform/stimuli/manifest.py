@@ -33,6 +33,11 @@ class Action(_Entry):
 class Step(_Entry):
     action: Name
     note: str = ""
+    mixed: bool = Field(False, description="It was only mostly that action, which may be a fix.")
+
+    def stored(self) -> dict[str, Any]:
+        """The step as the database holds it. A false `mixed` would change older sets' digests."""
+        return self.model_dump(exclude=None if self.mixed else {"mixed"})
 
 
 class Fix(_Entry):
@@ -103,7 +108,7 @@ class ScenarioEntry(_Entry):
         for step, action in answers:
             if step and step > len(self.steps):
                 raise ValueError(f"the key of {self.id} is step {step} of {len(self.steps)}")
-            if step and self.steps[step - 1].action == action:
+            if step and self.steps[step - 1].action == action and not self.steps[step - 1].mixed:
                 raise ValueError(f"the key of {self.id} is the action that was taken anyway")
         for role, media in self.media.items():
             marks = media.marks_ms

@@ -5,10 +5,10 @@ from collections import Counter
 import numpy as np
 
 from explainers.agents.interface import Agent
-from explainers.core.selection import Candidate
+from explainers.core.selection import MIXED, Candidate
 from explainers.methods.acter.answer_keys import answer_key
 from explainers.methods.acter.failures import Failure, edited
-from explainers.methods.acter.hand_back import HandBack, Verdict
+from explainers.methods.acter.hand_back import HandBack
 from explainers.methods.acter.hand_back_report import JudgedFailure, key_of
 from explainers.methods.acter.lasting import take_over
 from explainers.methods.acter.properties import certainty, draw_worlds
@@ -24,6 +24,7 @@ MOST_RIGHT_SHARE = 0.5
 TOO_SOON = "came too soon in the episode"
 BAD_LUCK = "were bad luck, with no decision at fault"
 NO_FIX = "have no fix among the decisions shown"
+NO_LASTING_FIX = "have no single change that lasts"
 NOT_ONE_FIX = "have no fix of a single decision, or several"
 FIX_DOES_NOT_LAST = "have only fixes that do not last once the agent takes over"
 TOO_EASY = "are fixed by most changes, so that a guess would be right"
@@ -35,13 +36,6 @@ def as_candidate(
     """The candidate, or the reason why there is none."""
     judge = _by_hand_back if settings.hands_back else _by_sequences
     return judge(task, agent, failure, settings)
-
-
-def reason_against(verdict: Verdict) -> str | None:
-    if verdict.lasting:
-        return None
-    has_some = verdict.right or verdict.postponing
-    return BAD_LUCK if verdict.is_bad_luck else FIX_DOES_NOT_LAST if has_some else NO_FIX
 
 
 def in_words(unused: Counter[str]) -> str:
@@ -86,13 +80,15 @@ def _by_hand_back(
     if shown < min(FEWEST_DECISIONS, settings.horizon):
         return TOO_SOON
     verdict = HandBack(task, agent, failure, settings).verdict()
-    if reason := reason_against(verdict):
-        return reason
-    share = len(verdict.right) / (shown * (len(task.actions.all or ()) - 1))
+    if not verdict.lasting:
+        return BAD_LUCK if verdict.is_bad_luck else NO_LASTING_FIX
+    mixed = failure.mixed(task)
+    share = len(verdict.right) / (shown * (len(task.actions.all or ()) - 1) + sum(mixed))
     if share > MOST_RIGHT_SHARE and len(verdict.right) > 1:
         return TOO_EASY
     subject = JudgedFailure(failure.episode_seed, failure.prefix, failure.factual, verdict)
-    key, page = key_of(verdict, verdict.lasting[0]), tuple((one, "") for one in failure.factual)
+    key = key_of(verdict, verdict.lasting[0])
+    page = tuple(zip(failure.factual, (MIXED * one for one in mixed), strict=True))
     return Candidate(
         failure.episode_seed, key, settings.horizon - shown + share, subject, page=page
     )

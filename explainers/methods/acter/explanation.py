@@ -79,7 +79,10 @@ class Explanation(Watchable):
         at = f"Episode {self.episode_seed} fails at step {len(self.prefix) + len(self.factual)}."
         last = f"its last {math.ceil(len(self.factual) / self.decision_steps)} decisions"
         if self.bad_luck:
-            return f"{at} It was bad luck: no change to {last} was found to be safer."
+            here = "".join(
+                f" This avoids it here:\n  {fix.summary}" for fix in self.counterfactuals
+            )
+            return f"{at} It was bad luck: no change to {last} was found to be safer.{here}"
         if not self.counterfactuals:
             change = "allowed change" if self.locked or self.forbidden else "change"
             verdict = "avoids it for good" if self.unavoidable else "was found to avoid it"

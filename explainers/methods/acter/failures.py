@@ -6,6 +6,7 @@ from typing import Any
 
 from explainers.agents.evaluation import play
 from explainers.agents.interface import Agent
+from explainers.agents.pacing import are_mixed
 from explainers.core.errors import ExplainerError
 from explainers.tasks.actions import Action, Actions
 from explainers.tasks.protocol import Moment, Task, reach
@@ -23,6 +24,10 @@ class Failure:
     def start(self, task: Task) -> Moment:
         """The episode after `prefix`."""
         return reach(task, self.episode_seed, self.prefix)
+
+    def mixed(self, task: Task) -> list[bool]:
+        """Which of the decisions to be explained are made of several actions."""
+        return are_mixed(task, self.episode_seed, self.prefix + self.factual)[len(self.prefix) :]
 
     @staticmethod
     def from_json(task: Task, row: dict[str, Any]) -> "Failure":

@@ -5,32 +5,41 @@ not an agent that corrects itself at every step, nor a world with much chance in
 is a fix only if it is the agent's choice that was at fault, and not its luck.
 """
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, combinations, islice
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 from gymnasium.utils.env_checker import data_equivalence
 
+from explainers.agents.evaluation import play
 from explainers.agents.interface import Agent
+from explainers.agents.pacing import PacedTask, Throughout
 from explainers.methods.acter.failures import Failure
 from explainers.methods.acter.lasting import Sequel, take_over
 from explainers.methods.acter.properties import Certainty
 from explainers.methods.acter.settings import ActerSettings
 from explainers.tasks.actions import Action, find_action
-from explainers.tasks.protocol import Task
+from explainers.tasks.protocol import Moment, Task
 
-Change = tuple[int, Action]
+Change = tuple[int, Any]
 """A decision's index, and the action to take there."""
+Plan = tuple[Change, ...]
+"""Changes in their order. Between them and after them, the agent decides."""
 
 TRIAL_WORLDS = 20
 DOOMED_SHARE = 0.1  # The agent's own decision is doomed if it is safe in no more of the worlds.
-GLANCE_WORLDS, MOST_WORLDS = 4, 120
-# Wald's sequential test, on the worlds in which only one of two actions is safe: an even chance
-# against 4 to 1. A change that is no better passes it at most once in 500.
-WIN, LOSS = math.log(0.8 / 0.5), math.log(0.2 / 0.5)
-PROVEN, DISPROVEN = math.log(500), math.log(0.2)
+GLANCE_WORLDS, MOST_WORLDS = 4, 600
+# A sequential test, on the worlds in which only one of two actions is safe: is that the change
+# half of the time, or this often? A change that is no safer passes at most once in `PROVEN`.
+IF_SAFER = (0.65, 0.85)
+PROVEN, DISPROVEN = 500, 0.2
+# The steps that the test may simulate. Each world by which the change leads earns it more.
+STEPS_AT_FIRST = {False: 1000, True: 3000}  # By whether the change lasts in the episode itself.
+STEPS_PER_LEAD = 1500
+MOST_PAIRS, RELIABLE = 200, 0.8
 FRESH = 10**6  # Worlds from this number on have had no part in choosing a fix.
 
 
@@ -40,8 +49,6 @@ class Verdict:
     """Every valid fix: it lasts where the agent's own decision was doomed, or is proven safer."""
     lasting: tuple[Change, ...]
     """Those of them that last in this very episode."""
-    postponing: tuple[Change, ...]
-    """Changes that get past the failure, only to fail later. The longest respite comes first."""
     is_bad_luck: bool
     """The agent's decisions were often safe, and no other was shown to be safer."""
 
@@ -52,72 +59,106 @@ class HandBack:
         *self._before, self._end = accumulate(
             failure.factual, task.after, initial=failure.start(task)
         )
-        self._played: dict[tuple[Change, int | None], Sequel] = {}
+        self._played: dict[tuple[Plan, int | None], Sequel] = {}
 
     def verdict(self) -> Verdict:
-        changes = self._changes()
-        sequels = {change: self.sequel(change) for change in changes}
-        right = [change for change in changes if self._is_right(change)]
-        lasting = [change for change in right if sequels[change].is_safe]
+        changes, steps = self._changes(), range(len(self._failure.factual))
+        right = tuple(change for change in changes if self._is_right(change))
+        lasting = tuple(change for change in right if self.sequel((change,)).is_safe)
+        return Verdict(right, lasting, not right and not all(map(self._is_doomed, steps)))
+
+    def plans(self, verdict: Verdict) -> list[Plan]:
+        """What to tell of, the best first. The first kind that there is any of:
+
+        valid fixes; after bad luck, a change that is reliable although no safer; two changes
+        that last together; changes that only get past the failure, the longest respite first.
+        """
+        singles = [(change,) for change in self._changes()]
+        if verdict.lasting:
+            return self._best_first([(change,) for change in verdict.lasting])
+        if verdict.is_bad_luck or verdict.right:
+            best = self._best_first([plan for plan in singles if self.sequel(plan).is_safe])[:1]
+            return [plan for plan in best if self._share_safe(plan) >= RELIABLE]
+        lasting = (
+            plan for plan in self._pairs() if self.sequel(plan).is_safe and self._is_played(plan)
+        )
+        if pairs := [*islice(lasting, GLANCE_WORLDS)]:
+            return self._best_first(pairs)
         shown = len(self._failure.factual)
-        later = [
-            change
-            for change, sequel in sequels.items()
-            if not sequel.is_safe and change[0] + 1 + len(sequel.actions) > shown
-        ]
-        later.sort(key=lambda change: -sequels[change].end.number)
-        is_bad_luck = not right and not all(map(self._is_doomed, range(shown)))
-        postponing = () if right or is_bad_luck else tuple(later)
-        return Verdict(tuple(right), tuple(lasting), postponing, is_bad_luck)
+        later = [plan for plan in singles if plan[0][0] + len(self.sequel(plan).actions) > shown]
+        return sorted(later, key=lambda plan: -self.sequel(plan).end.number)
 
-    def sequel(self, change: Change, world: int | None = None) -> Sequel:
-        """What follows a change: in the episode itself, or in one of the resampled worlds."""
-        if (change, world) not in self._played:
-            step, action = change
-            moment = self._before[step]
+    def sequel(self, plan: Plan, world: int | None = None) -> Sequel:
+        """All from the first change on: in the episode itself, or in a resampled world."""
+        if (plan, world) not in self._played:
+            first, last = plan[0][0], plan[-1][0]
+            moment, changes, actions = self._before[first], dict(plan), []
             if world is not None:
-                rng = np.random.default_rng([self._failure.episode_seed, step, world])
+                rng = np.random.default_rng([self._failure.episode_seed, first, world])
                 moment = self._task.resampled(moment, rng)
-            # In another world the agent's own decision may have another name.
-            is_own = action == self._failure.factual[step]
-            moment = moment if is_own else self._task.after(moment, action)
-            self._played[change, world] = take_over(
-                self._task, self._agent, moment, self._end.number
-            )
-        return self._played[change, world]
+            for step in range(first, last + 1):
+                if not (moment.is_lost or moment.ended):
+                    action, moment = self._decide(moment, changes.get(step))
+                    actions.append(action)
+            rest = take_over(self._task, self._agent, moment, self._end.number)
+            end = rest.end if world is None else replace(rest.end, state=None)  # To save memory.
+            self._played[plan, world] = Sequel((*actions, *rest.actions), end)
+        return self._played[plan, world]
 
-    def best_first(self, changes: tuple[Change, ...]) -> list[Change]:
+    def certainty(self, plan: Plan) -> Certainty:
+        """The share of fresh worlds in which the fix lasts."""
+        if self._is_deterministic and self._goes_the_same(plan, GLANCE_WORLDS):
+            return "deterministic"
+        return self._share_safe(plan)
+
+    def _decide(self, moment: Moment, action: Any) -> tuple[Action, Moment]:
+        """None leaves it to the agent. Any action is held, even if the agent mostly takes it."""
+        if action is None:
+            return next(play(self._task, self._agent, moment))
+        held = Throughout(action) if isinstance(self._task, PacedTask) else action
+        return held, self._task.after(moment, held)
+
+    def _is_played(self, plan: Plan) -> bool:
+        """Whether the episode lasts until its last change."""
+        return plan[0][0] + len(self.sequel(plan).actions) > plan[-1][0]
+
+    def _share_safe(self, plan: Plan) -> float:
+        worlds = range(FRESH, FRESH + self._settings.worlds)
+        return sum(self.sequel(plan, world).is_safe for world in worlds) / len(worlds)
+
+    def _best_first(self, plans: list[Plan]) -> list[Plan]:
         """The surest at a glance, then those that reach the task's goal, then the latest."""
 
-        def rank(change: Change) -> tuple[float, ...]:
-            worlds = range(0 if self._is_deterministic or len(changes) == 1 else GLANCE_WORLDS)
-            safe = sum(self.sequel(change, world).is_safe for world in worlds)
-            return -safe, -self.sequel(change).end.is_won, -change[0]
+        def rank(plan: Plan) -> tuple[float, ...]:
+            worlds = range(0 if self._is_deterministic or len(plans) == 1 else GLANCE_WORLDS)
+            safe = sum(self.sequel(plan, world).is_safe for world in worlds)
+            return -safe, -self.sequel(plan).end.is_won, -plan[0][0]
 
-        return sorted(changes, key=rank)
+        return sorted(plans, key=rank)
 
-    def certainty(self, change: Change) -> Certainty:
-        """The share of fresh worlds in which the fix lasts."""
-        if self._is_deterministic and self._goes_the_same(change, GLANCE_WORLDS):
-            return "deterministic"
-        worlds = range(FRESH, FRESH + self._settings.worlds)
-        return sum(self.sequel(change, world).is_safe for world in worlds) / len(worlds)
+    def _pairs(self) -> list[Plan]:
+        """One action held for two decisions comes first."""
+        pairs: list[Plan] = [(a, b) for a, b in combinations(self._changes(), 2) if a[0] < b[0]]
+        pairs.sort(key=lambda pair: (pair[1][0] - pair[0][0], pair[0][1] != pair[1][1]))
+        return pairs[:MOST_PAIRS]
 
     def _changes(self) -> list[Change]:
-        space, settings = self._task.actions, self._settings
+        space, settings, failure = self._task.actions, self._settings, self._failure
         forbidden = {find_action(space, name) for name in settings.forbid}
+        mixed = failure.mixed(self._task)
         return [
             (step, action)
-            for step, taken in enumerate(self._failure.factual)
+            for step, taken in enumerate(failure.factual)
             for action in space.around(taken)
-            if action != taken and action not in forbidden and step + 1 not in settings.lock
+            if (action != taken or mixed[step])
+            and (action not in forbidden and step + 1 not in settings.lock)
         ]
 
     def _is_right(self, change: Change) -> bool:
-        lasts = self.sequel(change).is_safe
+        lasts = self.sequel((change,)).is_safe
         if self._is_deterministic:
             return lasts
-        return (lasts and self._is_doomed(change[0])) or self._is_safer(change)
+        return (lasts and self._is_doomed(change[0])) or self._is_safer(change, lasts)
 
     def _is_doomed(self, step: int) -> bool:
         if self._is_deterministic:
@@ -125,31 +166,33 @@ class HandBack:
         safe = accumulate(self._is_own_safe(step, world) for world in range(TRIAL_WORLDS))
         return all(count <= DOOMED_SHARE * TRIAL_WORLDS for count in safe)
 
-    def _is_safer(self, change: Change) -> bool:
-        """Than the agent's own decision, in the same worlds."""
-        evidence, safe = 0.0, 0
+    def _is_safer(self, change: Change, lasts: bool) -> bool:
+        """Than the agent's own decision, in the same worlds. Unpromising ones are given up."""
+        wins = losses = steps = 0
         for world in range(MOST_WORLDS):
-            is_safe = self.sequel(change, world).is_safe
-            safe += is_safe
-            if world + 1 >= GLANCE_WORLDS and safe < (world + 1) / 4:
-                return False
-            if is_safe != self._is_own_safe(change[0], world):
-                evidence += WIN if is_safe else LOSS
-            if not DISPROVEN < evidence < PROVEN:
+            changed, own = (self.sequel((one,), world) for one in (change, (change[0], None)))
+            wins, losses = (
+                wins + (changed.is_safe > own.is_safe),
+                losses + (changed.is_safe < own.is_safe),
+            )
+            steps += changed.end.number + own.end.number
+            odds = fmean((2 * p) ** wins * (2 - 2 * p) ** losses for p in IF_SAFER)
+            budget = STEPS_AT_FIRST[lasts] + STEPS_PER_LEAD * max(wins - losses, 0)
+            if steps > budget or not DISPROVEN < odds < PROVEN:
                 break
-        return evidence >= PROVEN
+        return odds >= PROVEN
 
     def _is_own_safe(self, step: int, world: int) -> bool:
-        return self.sequel((step, self._failure.factual[step]), world).is_safe
+        return self.sequel(((step, None),), world).is_safe
 
     @cached_property
     def _is_deterministic(self) -> bool:
-        return self._goes_the_same((0, self._failure.factual[0]), TRIAL_WORLDS)
+        return self._goes_the_same(((0, None),), TRIAL_WORLDS)
 
-    def _goes_the_same(self, change: Change, worlds: int) -> bool:
-        end = self.sequel(change).end
+    def _goes_the_same(self, plan: Plan, worlds: int) -> bool:
+        end = self.sequel(plan).end
         return all(
             other.number == end.number
             and data_equivalence(other.observation, end.observation, exact=True)
-            for other in (self.sequel(change, world).end for world in range(worlds))
+            for other in (self.sequel(plan, world).end for world in range(worlds))
         )

@@ -7,8 +7,8 @@ from explainers.agents.pacing import flat, steps_of
 from explainers.core.scenario import AnswerKey
 from explainers.methods.acter import properties
 from explainers.methods.acter.explanation import Counterfactual, Explanation
-from explainers.methods.acter.failures import Failure, edited
-from explainers.methods.acter.hand_back import Change, HandBack, Verdict
+from explainers.methods.acter.failures import Failure
+from explainers.methods.acter.hand_back import Change, HandBack, Plan, Verdict
 from explainers.methods.acter.settings import ActerSettings
 from explainers.methods.acter.views import Fix, Searched
 from explainers.tasks.actions import find_action
@@ -38,8 +38,8 @@ def explain_by_hand_back(
 ) -> Searched:
     search = HandBack(task, agent, failure, settings)
     verdict = failure.verdict if isinstance(failure, JudgedFailure) else search.verdict()
-    changes = (search.best_first(verdict.lasting) or verdict.postponing)[: settings.options or 1]
-    fixes = [_fix(task, failure, search, change) for change in changes]
+    plans = search.plans(verdict)[: settings.options or 1]
+    fixes = [_fix(task, failure, search, plan) for plan in plans]
     seed, shown = failure.episode_seed, len(failure.factual)
     steps = steps_of(task, seed, failure.prefix + failure.factual)
     explanation = Explanation(
@@ -51,8 +51,7 @@ def explain_by_hand_back(
         prefix=flat(steps[:-shown]),
         factual=flat(steps[-shown:]),
         counterfactuals=tuple(
-            _counterfactual(task, failure, search, *pair)
-            for pair in zip(changes, fixes, strict=True)
+            _counterfactual(task, failure, search, *pair) for pair in zip(plans, fixes, strict=True)
         ),
         search="hand-back",
         lookahead=0,
@@ -60,32 +59,41 @@ def explain_by_hand_back(
         forbidden=tuple(find_action(task.actions, name) for name in settings.forbid),
         front_size=len(verdict.lasting),
         last_avoidable_step=max((step + 1 for step, _ in verdict.lasting), default=None),
-        unavoidable=False if verdict.right else None,
+        unavoidable=False if verdict.right or any(fix.lasts for fix in fixes) else None,
         baselines={},
         decision_steps=description_of(task).decision_steps,
         bad_luck=verdict.is_bad_luck,
         valid_changes=tuple((step + 1, action) for step, action in verdict.right),
     )
-    key = key_of(verdict, changes[0]) if verdict.lasting and task.actions.all else None
+    key = key_of(verdict, plans[0][0]) if verdict.lasting and task.actions.all else None
     plain = Failure(seed, failure.prefix, failure.factual)
     return Searched(explanation, plain, {"counterfactual": fixes[0]} if fixes else {}, key)
 
 
-def _fix(task: Task, failure: Failure, search: HandBack, change: Change) -> Fix:
-    (step, action), sequel, shown = change, search.sequel(change), len(failure.factual)
-    played = (*failure.factual[:step], action, *sequel.actions)
+def _fix(task: Task, failure: Failure, search: HandBack, plan: Plan) -> Fix:
+    sequel, shown = search.sequel(plan), len(failure.factual)
+    played = failure.factual[: plan[0][0]] + sequel.actions
     task.confirm(failure.episode_seed, failure.prefix + played, sequel.end)
+    changed = tuple(step for step, _ in plan)
     aftermath = played[shown : shown + MOST_AFTERMATH_DECISIONS]
-    return Fix(played[:shown], (step,), sequel.is_safe, search.certainty(change), aftermath)
+    return Fix(played[:shown], changed, sequel.is_safe, search.certainty(plan), aftermath)
 
 
 def _counterfactual(
-    task: Task, failure: Failure, search: HandBack, change: Change, fix: Fix
+    task: Task, failure: Failure, search: HandBack, plan: Plan, fix: Fix
 ) -> Counterfactual:
-    (step, action), label = change, task.actions.label
     steps = steps_of(task, failure.episode_seed, failure.prefix + fix.actions)
-    effort = properties.effort(task.actions, failure.factual, edited(failure.factual, *change))
-    instead = f"“{label(action)}” instead of “{label(failure.factual[step])}”"
+    label, mixed = task.actions.label, failure.mixed(task)
+    changed = tuple(
+        fix.actions[step] if step in fix.changed else taken
+        for step, taken in enumerate(failure.factual)
+    )
+    effort = properties.effort(task.actions, failure.factual, changed)
+    summary = "; ".join(
+        f"at decision {step + 1}, “{label(action)}” instead of "
+        f"{'mostly ' * mixed[step]}“{label(failure.factual[step])}”"
+        for step, action in plan
+    )
     return Counterfactual(
         flat(steps[len(failure.prefix) :]),
         proximity=effort.proximity,
@@ -94,6 +102,6 @@ def _counterfactual(
         recency=effort.recency,
         on_front=fix.lasts,
         agent_survives=fix.lasts,
-        ends_episode=search.sequel(change).end.ended and not fix.aftermath,
-        summary=f"at decision {step + 1}, {instead}" + " (it fails later)" * (not fix.lasts),
+        ends_episode=search.sequel(plan).end.ended and not fix.aftermath,
+        summary=summary + " (it fails later)" * (not fix.lasts),
     )

@@ -6,6 +6,7 @@ from explainers.agents.evaluation import play
 from explainers.agents.interface import Agent
 from explainers.tasks.actions import Action, Actions
 from explainers.tasks.description import description_of
+from explainers.tasks.general.task import GeneralTask
 from explainers.tasks.protocol import Moment, Task
 
 
@@ -23,9 +24,12 @@ class Sequel:
 
 def take_over(task: Task, agent: Agent, moment: Moment, failed_at: int) -> Sequel:
     """Play until `safe_steps` after the step `failed_at`, or until the episode is lost or over."""
-    deadline, later = failed_at + description_of(task).safe_steps, play(task, agent, moment)
-    actions: list[Action] = []
+    deadline, actions = failed_at + description_of(task).safe_steps, list[Action]()
     while not (moment.is_lost or moment.ended) and moment.number < deadline:
-        action, moment = next(later)
+        if actions and isinstance(task, GeneralTask):
+            action = task.actions.coerce(agent.act([moment.observation])[0])
+            moment = task.after_discarding(moment, action)
+        else:
+            action, moment = next(play(task, agent, moment))
         actions.append(action)
     return Sequel(tuple(actions), moment)

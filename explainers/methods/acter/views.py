@@ -42,6 +42,8 @@ class Searched:
 def views_of(found: Searched, task: Task, run: Run) -> dict[str, Replay]:
     why, fixes = found.explanation, found.fixes
     teller = _Teller(run, task.rule.noun, [*map(run.action_name, found.failure.factual)])
+    if why.bad_luck:
+        return teller.bad_luck(fixes["counterfactual"])
     views = {"non_actionable": teller.mistakes(fixes["counterfactual"])}
     for role, fix in fixes.items():
         changes = {step: run.action_name(fix.actions[step]) for step in fix.changed}
@@ -82,7 +84,7 @@ class _Teller:
         return Replay(
             self._with_luck(verdict, fix) if fix.lasts else say("only_delayable"),
             [self._panel(FACTUAL, faults, "mark_mistake")],
-            {i: say("mistake_callout", number=i + 1, action=self.taken[i]) for i in faults},
+            {i: self._mistake(i, fix) for i in faults},
             Card(say("mistake_title"), say("mistake_waiting"), sentences),
         )
 
@@ -91,6 +93,7 @@ class _Teller:
         faults = list(changes)
         first, second = changes[faults[0]], changes[faults[-1]]
         name = {1: "fix", 2: "fix_two"}.get(len(faults), "fix_several")
+        name = "fix_held" if name == "fix" and first == self.taken[faults[0]] else name
         verdict = self._say(name, action=first, first=first, second=second, **_numbers(faults))
         return Replay(
             self._with_luck(verdict, fix) if fix.lasts else self._say("only_delays"),
@@ -98,13 +101,19 @@ class _Teller:
                 self._panel(FACTUAL, faults, "mark_mistake"),
                 self._panel(branch, faults, "mark_changed"),
             ],
-            {
-                step: self._say(
-                    "change_callout", number=step + 1, action=new, taken=self.taken[step]
-                )
-                for step, new in changes.items()
-            },
+            {step: self._callout(step, new) for step, new in changes.items()},
         )
+
+    def bad_luck(self, fix: Fix) -> dict[str, Replay]:
+        """No decision is called a mistake."""
+        [step], say = fix.changed, self._say
+        facts = {"action": self.run.action_name(fix.actions[step]), "number": step + 1}
+        panels = [Panel(), self._panel("counterfactual", [step], "mark_changed")]
+        callout = self._callout(step, self.run.action_name(fix.actions[step]))
+        return {
+            "non_actionable": Replay(say("bad_luck")),
+            "counterfactual": Replay(say("bad_luck_fix", **facts), panels, {step: callout}),
+        }
 
     def key_moment(self, step: int | None) -> Replay:
         """For a baseline that points at a decision but has no fix. It claims no more than that."""
@@ -118,6 +127,17 @@ class _Teller:
             {step: say("key_callout", number=step + 1, action=self.taken[step])},
             Card(say("key_title"), say("key_waiting"), {step: sentence}),
         )
+
+    def _mistake(self, step: int, fix: Fix) -> str:
+        """Where more of the same action was needed, that action is not the one to blame."""
+        if fix.actions and self.run.action_name(fix.actions[step]) == self.taken[step]:
+            return self._say("mistake_unnamed", number=step + 1)
+        return self._say("mistake_callout", number=step + 1, action=self.taken[step])
+
+    def _callout(self, step: int, new: str) -> str:
+        if new == self.taken[step]:
+            return self._say("hold_callout", number=step + 1, action=new)
+        return self._say("change_callout", number=step + 1, action=new, taken=self.taken[step])
 
     def _with_luck(self, verdict: str, fix: Fix) -> str:
         if fix.certainty == "deterministic" or fix.certainty >= LUCKY_BELOW:

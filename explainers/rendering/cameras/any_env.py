@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.utils.env_checker import data_equivalence
 from PIL import Image, ImageDraw
 
-from explainers.agents.pacing import flat, steps_of, stepwise
+from explainers.agents.pacing import are_mixed, flat, steps_of, stepwise
 from explainers.core.errors import ExplainerError
 from explainers.core.imports import OwnFunction, is_import_name
 from explainers.core.words import capitalised, failure_phrase, joined
@@ -27,7 +27,6 @@ MAX_NUMBERS_READ_OUT = 12
 LEAD_IN_DECISIONS = 2
 PICTURES_PER_PART = 25  # At most, for a decision, the lead-in or the aftermath.
 WARM_UP_PICTURES = 8  # Effects such as the lander's sparks fade only when they are drawn.
-MOSTLY_BELOW_SHARE = 0.8
 
 
 def film_frames(
@@ -83,11 +82,8 @@ class FrameFootage:
         self._parts = self._film(seed, flat(steps[:lead]), parts)
         self.steps = min(len(self._parts) - 1, len(actions))
         self.length = float(self.steps)
-        self.notes = {
-            index: self._words("frames.mostly")
-            for index, (action, own) in enumerate(zip(actions, decisions, strict=True))
-            if task.actions.all and own.count(action) < MOSTLY_BELOW_SHARE * len(own)
-        }
+        mixed = are_mixed(task, seed, prefix + actions)[len(prefix) :]
+        self.notes = {step: self._words("frames.mostly") for step, one in enumerate(mixed) if one}
         self.end = reach(task, seed, prefix + actions[: self.steps])  # This one can be branched.
         last = reach(task, seed, prefix + actions + aftermath) if self.has_aftermath else self.end
         if not _look_alike(last, self._parts[-1].end):

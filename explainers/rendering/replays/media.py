@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from explainers.agents.pacing import are_mixed
 from explainers.core.errors import ExplainerError
 from explainers.core.scenario import FACTUAL, MAX_DECISIONS, PLAIN, Scenario
 from explainers.rendering.lettering import Lettering
@@ -24,9 +25,15 @@ def render_replays(
         )
     stories = tell(task, scenario, lettering)
     listed = space.all or dict.fromkeys([*factual, *(key.actions if key else ())])
+    mixed = are_mixed(task, scenario.episode_seed, (*scenario.prefix, *factual))[-len(factual) :]
+    shown = stories[PLAIN].takes[0].decisions
     steps = [
-        {"action": space.key(action), "note": decision.note}
-        for action, decision in zip(factual, stories[PLAIN].takes[0].decisions, strict=False)
+        {
+            "action": space.key(action),
+            "note": decision.note,
+            **({"mixed": True} if is_mixed else {}),
+        }
+        for action, decision, is_mixed in zip(factual, shown, mixed, strict=False)
     ]
     step: dict[str, Any] = {"step": key.step + 1} if key and key.step is not None else {}
     others = [{"step": i + 1, "action": space.key(one)} for i, one in (key.others if key else ())]

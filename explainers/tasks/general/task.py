@@ -81,6 +81,12 @@ class GeneralTask:
         state, result, env = self._apply(moment.state, partial(step, self.actions.to_env(action)))
         return moment.next(state, action, result, self.rule, env.unwrapped)
 
+    def after_discarding(self, moment: Moment, action: Action) -> Moment:
+        """Like `after`, for a moment that nobody else has or needs again. That spares a copy."""
+        if self._kind is not Copies:
+            return self.after(moment, action)
+        return next(self.carry_on(moment.state, moment, (action,)))
+
     def resampled(self, moment: Moment, rng: np.random.Generator) -> Moment:
         change = partial(resample, int(rng.integers(2**63)), self._uses_shared_generators)
         state, _, _ = self._apply(moment.state, change)

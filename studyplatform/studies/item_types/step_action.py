@@ -49,7 +49,7 @@ class StepAction(Task):
 
     def form(self, scenario: Scenario | None, words: Words, data: Any = None) -> forms.Form:
         assert scenario is not None
-        form = StepActionForm(data, _taken(scenario), words["choose_other_action"])
+        form = StepActionForm(data, _unchanged(scenario), words["choose_other_action"])
         form.fields.update(self.fields(scenario, words))
         return form
 
@@ -84,7 +84,7 @@ class StepAction(Task):
     def scoring(self, scenario: Scenario | None) -> list[Scoring]:
         assert scenario is not None
         steps, at_fault = len(scenario.steps), [(step,) for step in _steps_at_fault(scenario)]
-        changes = steps * (len(scenario.actions) - 1)
+        changes = sum(len(scenario.actions) - bool(number) for number in _unchanged(scenario))
         return [
             self.scored(IDENTIFICATION.name, ("step",), at_fault, steps),
             self.scored(CORRECTION.name, ("step", "action"), [*_fixes(scenario)], changes),
@@ -115,7 +115,8 @@ class StepAction(Task):
         steps = range(1, len(scenario.steps) + 1)
         step = choose([s for s in steps if (s in at_fault) == identifies] or steps)
         actions = [action["key"] for action in scenario.actions]
-        others = [action for action in actions if action != scenario.steps[step - 1]["action"]]
+        same = _unchanged(scenario)[step - 1]
+        others = [action for number, action in enumerate(actions, start=1) if number != same]
         action = choose([a for a in others if ((step, a) in fixes) == corrects] or others)
         own = {"step": step, "action": actions.index(action) + 1}
         return own | super().simulate(scenario, respondent)
@@ -136,6 +137,12 @@ def _taken(scenario: Scenario) -> list[int]:
     """The number of the action at each step."""
     keys = [action["key"] for action in scenario.actions]
     return [keys.index(step["action"]) + 1 for step in scenario.steps]
+
+
+def _unchanged(scenario: Scenario) -> list[int]:
+    """At each step, the number of the action that would change nothing. 0 if each would."""
+    pairs = zip(_taken(scenario), scenario.steps, strict=True)
+    return [0 if step.get("mixed") else number for number, step in pairs]
 
 
 def _fixes(scenario: Scenario | None) -> list[tuple[int, str]]:
