@@ -181,6 +181,8 @@ SECTIONS: dict[str, dict[str, str]] = {
         "step": "Step {number}",
         "time": "{seconds} s",
         "mostly": "mostly",
+        "throughout": "all the time",
+        "marked": "{note}: {mark}",
     },
     "frames_text": {
         "setting": "The environment {name}, as it draws itself.",

@@ -22,6 +22,7 @@ from explainers.methods.acter.lasting import Sequel, take_over
 from explainers.methods.acter.properties import Certainty
 from explainers.methods.acter.settings import ActerSettings
 from explainers.tasks.actions import Action, find_action
+from explainers.tasks.general.snapshots import Replays
 from explainers.tasks.protocol import Moment, Task
 
 Change = tuple[int, Any]
@@ -36,6 +37,7 @@ GLANCE_WORLDS, MOST_WORLDS = 4, 600
 # half of the time, or this often? A change that is no safer passes at most once in `PROVEN`.
 IF_SAFER = (0.65, 0.85)
 PROVEN, DISPROVEN = 500, 0.2
+ACCEPTED = 10  # Once the agent is at fault, it is worse to mark a right answer wrong.
 # The steps that the test may simulate. Each world by which the change leads earns it more.
 STEPS_AT_FIRST = {False: 1000, True: 3000}  # By whether the change lasts in the episode itself.
 STEPS_PER_LEAD = 1500
@@ -63,7 +65,8 @@ class HandBack:
 
     def verdict(self) -> Verdict:
         changes, steps = self._changes(), range(len(self._failure.factual))
-        right = tuple(change for change in changes if self._is_right(change))
+        is_at_fault = any(self._is_right(change, PROVEN) for change in changes)
+        right = tuple(one for one in changes if is_at_fault and self._is_right(one, ACCEPTED))
         lasting = tuple(change for change in right if self.sequel((change,)).is_safe)
         return Verdict(right, lasting, not right and not all(map(self._is_doomed, steps)))
 
@@ -154,11 +157,11 @@ class HandBack:
             and (action not in forbidden and step + 1 not in settings.lock)
         ]
 
-    def _is_right(self, change: Change) -> bool:
+    def _is_right(self, change: Change, proof: float) -> bool:
         lasts = self.sequel((change,)).is_safe
         if self._is_deterministic:
             return lasts
-        return (lasts and self._is_doomed(change[0])) or self._is_safer(change, lasts)
+        return (lasts and self._is_doomed(change[0])) or self._is_safer(change, lasts, proof)
 
     def _is_doomed(self, step: int) -> bool:
         if self._is_deterministic:
@@ -166,21 +169,22 @@ class HandBack:
         safe = accumulate(self._is_own_safe(step, world) for world in range(TRIAL_WORLDS))
         return all(count <= DOOMED_SHARE * TRIAL_WORLDS for count in safe)
 
-    def _is_safer(self, change: Change, lasts: bool) -> bool:
+    def _is_safer(self, change: Change, lasts: bool, proof: float) -> bool:
         """Than the agent's own decision, in the same worlds. Unpromising ones are given up."""
         wins = losses = steps = 0
+        kept = 0 if self._task.engine.endswith(Replays.name) else self._before[change[0]].number
         for world in range(MOST_WORLDS):
             changed, own = (self.sequel((one,), world) for one in (change, (change[0], None)))
             wins, losses = (
                 wins + (changed.is_safe > own.is_safe),
                 losses + (changed.is_safe < own.is_safe),
             )
-            steps += changed.end.number + own.end.number
+            steps += changed.end.number + own.end.number - 2 * kept
             odds = fmean((2 * p) ** wins * (2 - 2 * p) ** losses for p in IF_SAFER)
             budget = STEPS_AT_FIRST[lasts] + STEPS_PER_LEAD * max(wins - losses, 0)
-            if steps > budget or not DISPROVEN < odds < PROVEN:
+            if steps > budget or not DISPROVEN < odds < proof:
                 break
-        return odds >= PROVEN
+        return odds >= proof
 
     def _is_own_safe(self, step: int, world: int) -> bool:
         return self.sequel(((step, None),), world).is_safe

@@ -1,5 +1,6 @@
 """Cut a scene out of an environment's own picture, as its description says."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +14,8 @@ from explainers.rendering.lettering import Lettering
 from explainers.tasks.description import TaskDescription
 
 INNER = (WIDE_SCENE[0] - 2, WIDE_SCENE[1] - 2)
-TRAIL_DOTS, TRAIL_DOT_PX, TRAIL_COLOUR = 30, 1.5, "#ffb000"
+TRAIL_DOTS, TRAIL_DOT_PX, TRAIL_COLOUR = 20, 1.5, "#ffb000"
+CLEAR_PX = 18  # No dot is drawn on the agent itself.
 MARK_PX, MARK_RISE_PX, MARK_COLOUR = 30, 34, "#ffd21f"
 
 Place = tuple[float, float]
@@ -43,7 +45,8 @@ class Framing:
         if focus and self._description.marks_agent:
             self._mark(scene, *pixel(focus))
         elif focus:
-            _draw_trail(scene, [*map(pixel, self._trail[-TRAIL_DOTS:-2])])
+            dots = map(pixel, self._trail[::2][-TRAIL_DOTS:])
+            _draw_trail(scene, [dot for dot in dots if math.dist(dot, pixel(focus)) > CLEAR_PX])
             self._trail.append(focus)
         padded = Image.new("RGB", INNER, pen.PALE)
         padded.paste(scene, ((INNER[0] - size[0]) // 2, (INNER[1] - size[1]) // 2))

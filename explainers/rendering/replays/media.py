@@ -1,5 +1,6 @@
 """Render a scenario of replays in every role."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,8 @@ def render_replays(
 
 def _write(story: Story, folder: Path, stem: str) -> dict[str, Any]:
     plan = clip.cues(story)
-    pictures = {"poster": next(clip.frames(story, plan))[0], "filmstrip": stills.filmstrip(story)}
+    poster, _ = next(clip.frames(story, [replace(plan[0], time=0)]))  # After any lead-in.
+    pictures = {"poster": poster, "filmstrip": stills.filmstrip(story)}
     return {
         **write_role(folder, stem, clip.frames(story, plan), clip.FPS, **pictures),
         "text": stills.narration(story),

@@ -10,7 +10,7 @@ from explainers.core.errors import ExplainerError
 from explainers.core.scenario import FACTUAL, PLAIN, Card, Panel, Replay, Scenario
 from explainers.core.words import Words, failure_phrase
 from explainers.rendering import pen
-from explainers.rendering.footage import Footage, film
+from explainers.rendering.footage import Footage, film, has_margins
 from explainers.rendering.lettering import ENGLISH, Lettering
 from explainers.tasks.actions import Actions
 from explainers.tasks.failure_rules import NO_FAILURE
@@ -142,11 +142,16 @@ def story_of(view: Replay, takes: Mapping[str, Take]) -> Story:
         take = takes[panel.branch]
         usual_title = "acter.happened" if panel.branch == FACTUAL else "acter.would_have_happened"
         unplayed = Decision(take.say("acter.not_needed") if take.fails is False else "—")
+        marks = {step: take.lettering.words.say(mark) for step, mark in panel.marks.items()}
+        notes = take.footage.notes if has_margins(take.footage) else {}  # A mark would hide them.
+        both = {
+            i: take.say("frames.marked", note=notes[i], mark=marks[i]) for i in marks.keys() & notes
+        }
         return replace(
             take,
             decisions=(*take.decisions, *[unplayed] * (longest - len(take.decisions))),
             title=panel.title or take.say(usual_title),
-            marks=(marks := {step: take.lettering.words.say(m) for step, m in panel.marks.items()}),
+            marks=marks | both,
             spoken_marks={**marks, **panel.spoken_marks},
         )
 

@@ -7,7 +7,7 @@ LANDER_SCENE_M = (20.0, 40 / 3)
 
 
 def cart_place(env: Any) -> tuple[float, float]:
-    return 0.5 + env.state[0] / (2 * env.x_threshold), 0.62
+    return 0.5 + env.state[0] / (2 * env.x_threshold), 0.82
 
 
 def cart_and_pole(env: Any, observation: Any) -> str:

@@ -38,7 +38,9 @@ CartPoleEnv:
   title: Balancing a pole
   summary: A computer program pushes a cart left and right, to keep a pole standing upright on it.
   actor: the cart
-  picture: You see a black cart on a track from the side, with a brown pole hinged on top.
+  picture: >-
+    You see a black cart on a track from the side, with a brown pole hinged on top. The view follows
+    the cart, and dots show where it has just been.
   actions: [Push left, Push right]
   action_effects:
     - Pushes the cart to the left, which tips the pole to the right
@@ -238,7 +240,7 @@ MiniGridEnv:
 lava:  # Any of its worlds with lava in it.
   summary: A computer program walks to the green square, and must not step into the orange lava.
   failure: termination:reward_below=0.001
-  failure_name: fall into lava
+  failure_name: fall
   failure_text: The walker steps into lava.
   safe_steps: 30
 DynamicObstaclesEnv:
