@@ -62,3 +62,17 @@ class ExplainInputs(AgentInputs):
     """Those of every method. Its needs may add a failure and a second agent."""
 
     no_render: Annotated[bool, described("make no stimulus set", False)] = False
+
+
+class DescribingInputs(StrictModel):
+    """Those that amend the task's description. A method of release 0.1.0 does not take them."""
+
+    description: Annotated[
+        Path | None,
+        described("what people need to know of the task, as YAML or JSON", "description"),
+    ] = None
+    decision_steps: Annotated[
+        int | None,
+        Field(ge=1, le=1000),
+        described("steps that make one decision (default: the task's own number)"),
+    ] = None

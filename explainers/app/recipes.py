@@ -9,7 +9,14 @@ from typing import Any
 
 from pydantic import BaseModel, create_model
 
-from explainers.app.inputs import AgentName, ExplainInputs, FailureName, PixelTaskName, TaskName
+from explainers.app.inputs import (
+    AgentName,
+    DescribingInputs,
+    ExplainInputs,
+    FailureName,
+    PixelTaskName,
+    TaskName,
+)
 from explainers.app.methods import METHODS, as_models
 from explainers.app.models import Agent, Generator, Run, Work
 from explainers.app.options import Option, Options, options_of
@@ -69,7 +76,7 @@ def explaining(name: str, method: Any) -> Recipe:
     own: Any = {"task": (PixelTaskName if "pixels" in method.needs else TaskName, None)}
     own |= {"failure": (FailureName, None)} if "failure" in method.needs else {}
     own |= {"other_agent": (AgentName, ...)} if "second agent" in method.needs else {}
-    inputs = create_model("Inputs", __base__=ExplainInputs, **own)
+    inputs = create_model("Inputs", __base__=(DescribingInputs, ExplainInputs), **own)
     required = [key for key, one in options_of(inputs, method.settings).items() if one.is_required]
     usual = dict.fromkeys(["training", "testing", "episodes"])
     first = {**dict.fromkeys(required), **(usual if method.first is None else method.first)}

@@ -43,7 +43,7 @@ every:
     olson: a slightly different scene, in which the program would have chosen something else
     scene: a slightly different scene, in which the program would have chosen something else
     other: "{help}"
-    commentary: the number and the name of each decision, in large letters, at the moment that it is made
+    commentary: which decisions the program made in that scene, and how many times it made each of them
     plain: the decisions that the program made, each with its number and name, from first to last
     action: what the program chose to do in that scene, with the name of each decision that it made
   quiz_briefing: What will the videos in part 1 point out?
@@ -93,7 +93,7 @@ correcting:
   study_titles: ["{title}: what went wrong?", "What went wrong?"]
   study_summary:
     - - In this study you will watch short animations of a computer program at work.
-      - Each time something goes wrong, and you will say how that could have been avoided.
+      - Sometimes things go wrong, and you will say how that could have been avoided.
     - |
       - It takes about **{minutes} minutes**.
       - You need no knowledge of computers, and no sound.
@@ -103,10 +103,13 @@ correcting:
     - ["{picture}", "A label **AI** marks {marked}."]
     - "{pace}, the program makes one of {choices} **decisions**:"
     - "{actions}"
-    - - Every video ends in **{a_failure}**.
+    - >-
+      A decision is made up of {steps} tiny steps. Where the program did not do the same in all of them,
+      the video names what it did most, and says “mostly”.
+    - - Every video ends in **{each_ends_in}**.
+      - Some videos end in **{some_end_in}**.
       - "{failure_text}"
-    - - The video shows the decisions that came just before, numbered and named.
-      - There are {decisions} of them.
+    - - Such a video shows the last {decisions} decisions before that, numbered and named.
       - Your task will be to say **which decision you would change**, and to what, to avoid the {failure}.
   quiz_test_right: Say which decision I would change, and to what
   afterwards_same:
@@ -116,14 +119,15 @@ correcting:
       Your choice is held for that one decision. Then **the program takes over again**, and makes its
       later decisions afresh. More than one answer can be right, and any of those counts.
   briefing:
-    - In **part 1** you will watch {training}, each ending in {a_failure}. Each points out **{adds}**.
+    - In **part 1** you will watch {training} of the program at work. Each points out **{adds}**.
     - >-
       Watch closely. In **part 2** you will see {tests} that you have not seen, and say which decision
       to change, and to what. In **part 3** you will give your opinion.
     - You can replay any video, or go through it one decision at a time with the Step buttons.
-  training_title: Watch what went wrong
+  training_title: Watch what the program did
   training:
-    - Watch the video to the end, as often as you like. Continue when you can see how the {failure} came about.
+    - - Watch the video to the end, as often as you like.
+      - Continue when you can see how it came to {each_ends_in}.
   pretest_introduction:
     - Before you learn more, we would like to see how you do now. You will see {pre_tests}.
     - ["In each, changing **one** decision would have avoided the {failure}.", "{afterwards}"]
@@ -156,6 +160,9 @@ predicting:
     - ["{picture}", "A label **AI** marks {marked}."]
     - "{pace}, the program makes one of {choices} **decisions**:"
     - "{actions}"
+    - >-
+      A decision is made up of {steps} tiny steps. Where the program did not do the same in all of them,
+      the video names what it did most, and says “mostly”.
     - Each video shows a few moments of this. Your task will be to say **what the program does next**.
   quiz_test_right: Say what the program does next
   briefing:

@@ -101,11 +101,11 @@ def _with_summary(
 
 def _notes(material: Material, options: StudyOptions) -> list[str]:
     conditions = ", ".join(f"{arm.key} (role {arm.role})" for arm in material.arms)
-    pre_test = ", and a pre-test as long" * options.pre_test
+    pre_test = ", and as many in the pre-test" * options.pre_test
     notes = [
         f"Conditions: {conditions}.",
-        f"Each watches {options.training} training clips, as long as the others', and all take "
-        f"one test of {options.testing} items{pre_test}.",
+        f"Training clips for each, equally long: {options.training}. "
+        f"Items in the test that all share: {options.testing}{pre_test}.",
         *dict.fromkeys(material.warnings),
     ]
     if options.words:

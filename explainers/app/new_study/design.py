@@ -95,7 +95,8 @@ def _briefing(arm: Arm, say: Wording) -> Part:
     known = say.entry("additions")
     own = known.get(arm.method.name) if arm.method else known[arm.role]
     about = arm.method.help.rstrip(".") if arm.method else ""
-    adds = say.knowing(help=about[:1].lower() + about[1:]).fill(own or known["other"])
+    about = about[:1].lower() + about[1:] if about[1:2].islower() else about
+    adds = say.knowing(help=about).fill(own or known["other"])
     say = say.knowing(adds=adds)
     quiz = _quiz("quiz_briefing", say.fill("{Adds}")[:500], say.lines("quiz_briefing_wrong"), say)
     items = [one | {"key": _key(one["key"], arm)} for one in (_text("briefing", say), quiz)]

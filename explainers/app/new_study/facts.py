@@ -47,6 +47,8 @@ def wording_for(task: Any, effects: dict[str, str], material: Material) -> Wordi
     lengths = {len(one.get("steps", ())) for one in tests}
     afterwards = next(iter(material.records.values())).get("afterwards")
     failure = task.rule.noun if about.failure_name == "failure" else about.failure_name
+    a_failure = f"{'an' if failure[:1].lower() in VOWELS else 'a'} {failure}"
+    all_fail = all("failure" in arm.method.needs for arm in material.arms if arm.method)
     wording = wording.knowing(
         title=about.title,
         summary=_sentence(about.summary),
@@ -54,10 +56,13 @@ def wording_for(task: Any, effects: dict[str, str], material: Material) -> Wordi
         picture=_sentence(about.picture),
         marked=about.actor * (about.marks_agent and "AI" not in about.picture),
         failure=failure,
-        a_failure=f"{'an' if failure[:1].lower() in VOWELS else 'a'} {failure}",
+        a_failure=a_failure,
+        each_ends_in=a_failure * all_fail,
+        some_end_in=a_failure * (not all_fail),
         failure_text=_sentence(about.failure_text),
         choices=str(len(effects)),
-        decisions=str(min(lengths)) if len(lengths) == 1 and min(lengths) > 1 else "",
+        decisions=str(min(lengths)) if len(lengths) == 1 and min(lengths) > 1 else "few",
+        steps=str(about.decision_steps) if about.decision_steps > 1 else "",
         training=_counted(len(material.arms[0].scenarios), wording),
         tests=_counted(len(tests), wording),
         pre_tests=_counted(len(material.pre_tests), wording),

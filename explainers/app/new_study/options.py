@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from explainers.app.inputs import AgentInputs, FailureName, TaskName, described
+from explainers.app.inputs import AgentInputs, DescribingInputs, FailureName, TaskName, described
 from explainers.app.options import Option, Options, options_of
 from explainers.core.errors import SettingError
 from explainers.core.method import NEEDS, Method
@@ -21,7 +21,7 @@ MAX_SLUG_CHARACTERS, MAX_METHODS = 50, 10
 SETTING = re.compile(r"(?:(?P<method>[\w-]+)\.)?(?P<name>[\w-]+)\s*=\s*(?P<value>.*)", re.DOTALL)
 
 
-class StudyOptions(AgentInputs):
+class StudyOptions(DescribingInputs, AgentInputs):
     """Each field is a flag of `study new`, and most are fields of its page in admin."""
 
     method: Annotated[

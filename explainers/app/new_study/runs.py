@@ -16,13 +16,14 @@ from explainers.core.outputs import MANIFEST, STIMULI
 from explainers.core.scenario import PLAIN
 from explainers.core.units import Progress
 from explainers.running.runner import Runner, set_up
+from explainers.tasks.description import description_of
 from studyplatform.stimuli.models import Stimulus
 
 Entry = dict[str, Any]
 """A scenario as a manifest has it."""
 WHOLE = "action"
 """The role that shows the agent's decisions to the end, where `plain` stops to ask."""
-SHARED_INPUTS = {"task", "agent", "normalizer", "words", "font"}
+SHARED_INPUTS = {"task", "agent", "normalizer", "description", "decision_steps", "words", "font"}
 
 
 @dataclass(frozen=True)
@@ -139,7 +140,9 @@ class _Maker:
     def _out(self, runner: Runner, name: str) -> Path:
         """Other options get another folder, so a second try never meets the first one's work."""
         inputs = self.options.model_dump(include={*SHARED_INPUTS, "failure", "other_agent"})
-        deciding = [runner.method.name, inputs, self.options.config(), runner.settings.model_dump()]
+        about = description_of(runner.task).model_dump()
+        method = runner.method.name, runner.settings.model_dump()
+        deciding = [inputs, about, self.options.config(), method, runner.agent.digest()]
         digest = hashlib.sha256(json.dumps(deciding, default=str).encode()).hexdigest()
         return self.folder / f"{name}-{digest[:12]}"
 

@@ -1,5 +1,6 @@
 """Fit a method to its place in a study: what its scenarios gain, lose and are called."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial, update_wrapper
@@ -8,10 +9,10 @@ from typing import Any
 from explainers.core.method import Method
 from explainers.core.run import Run
 from explainers.core.scenario import FACTUAL, PLAIN, AnswerKey, Card, Replay, Scenario
-from explainers.core.words import failure_phrase
+from explainers.core.words import failure_phrase, joined
 
 COMMENTARY = "commentary"
-"""The control's role: laid out like an explanation, it only restates each decision."""
+"""The control's role: laid out like an explanation, it only counts what the clip shows."""
 
 
 def staged(method: Method) -> Method:
@@ -48,15 +49,15 @@ def _unexplained(scenario: Scenario) -> Scenario:
 
 
 def _with_commentary(scenario: Scenario, task: Any, run: Run) -> Scenario:
-    """Every decision is treated alike, so the commentary singles none of them out."""
+    """A count of the agent's decisions, which singles none of them out and tells nothing new."""
     if not all(isinstance(view, Replay) for view in scenario.views.values()):
         return scenario
-    count = len(scenario.branches[FACTUAL])
-    sentences = {i: run.say("acter.progress", number=i + 1, count=count) for i in range(count)}
-    waiting = run.say("episode.opening" if count > 1 else "episode.opening_one", count=count)
+    counts = Counter(map(run.action_name, scenario.branches[FACTUAL]))
+    entries = (f"{name} ({count}\N{MULTIPLICATION SIGN})" for name, count in counts.most_common())
+    tally = run.words.say(joined("general.comma", entries))
     ending = "episode.conclusion" if scenario.avoided_for is None else "acter.ended"
     view = Replay(
         run.say(ending, failure=failure_phrase(task.rule.noun)),
-        card=Card(run.say("episode.conclusion"), waiting, sentences),
+        card=Card(run.say("episode.conclusion"), tally, {}),
     )
     return replace(scenario, views={**scenario.views, COMMENTARY: view})
