@@ -27,6 +27,8 @@ for url in sys.argv[1:]:
 assert client.post("/admin/explainers/run/add/", {"agent": "highway-dqn"}).status_code == 302
 assert client.post(url, {"export": ""}).status_code == 200
 assert client.post(url, {"report": ""}).status_code == 302
+new = {"slug": "new", "agent": "highway-dqn", "method": "acter", "about_summary": "It drives."}
+assert client.post("/admin/explainers/run/new-study/", new).status_code == 302
 client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {issue_token(researcher, 'Script')}"
 for route in ("schema", "agents", "studies/tiny", "studies/tiny/counts", "studies/tiny/exports"):
     assert client.get(f"/api/v1/{route}/").status_code == 200, route
