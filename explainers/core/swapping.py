@@ -8,7 +8,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from random import Random
 from statistics import pstdev
 
@@ -18,12 +18,13 @@ from analysis.blind_solvers import Problem, Solver
 TRAINING, TESTING = "training", "testing"
 SWAPS_PER_KIND, MAX_SWAPS = 100, 10_000
 FIRST_TEMPERATURE, LAST_TEMPERATURE = 0.3, 0.02
-FOLDS, MAX_EXPERIENCE, SMALLER_DEPTH = 5, 500, 3
-EXPERIENCED = (blind.tree, blind.nearest)
+FOLDS, MAX_EXPERIENCE, SMALLER_DEPTH = 5, 500, 4
+EXPERIENCED = (blind.nearest, blind.tree, partial(blind.tree, depth=SMALLER_DEPTH))
 
 # What each fault costs, per item. Failing the audit costs at least 1.
 CONSTANT_PASSES, SOLVER_PASSES, TWIN = 3.0, 1.0, 1.0
 OTHER_PASSES, OVER_CAP, REPEAT = 0.45, 0.3, 0.2  # The other solvers are not the audit's own.
+UNEVEN = 0.15  # Where three answers cover most items, a rule of three lines can always be found.
 BELOW_CHANCE = 0.2  # Whoever noticed that the obvious answer is never right could use that, too.
 
 Choice = Mapping[str, tuple[int, ...]]
@@ -98,6 +99,7 @@ class Swapper:
                 constant = blind.best_constant(own, measure)
                 parts.append((measure, own, blind.bound(constant, len(own))))
                 yield CONSTANT_PASSES * max(constant - blind.constant_bound(len(own)), 0)
+                yield UNEVEN * _unevenness(own, measure)
         for part in parts:
             yield self._wise.penalty(*part)
         for part in parts:
@@ -140,7 +142,7 @@ class Swapper:
 
     @cached_property
     def _taught(self) -> Callable[[frozenset[int]], "Solvers"]:
-        """For a training group, the audit's solvers that learn from it, and a smaller tree."""
+        """For a training group, the audit's solvers that learn from it, and two variants."""
 
         @lru_cache(16)
         def taught(members: frozenset[int]) -> Solvers:
@@ -148,7 +150,8 @@ class Swapper:
             if not (solvers := blind.learners(lessons)):
                 return Solvers({})
             audited = dict.fromkeys(solvers.values(), SOLVER_PASSES)
-            return Solvers(audited | {blind.tree(lessons, SMALLER_DEPTH): OTHER_PASSES})
+            others = blind.tree(lessons, SMALLER_DEPTH), partial(_lucky_nearest, lessons)
+            return Solvers(audited | dict.fromkeys(others, OTHER_PASSES))
 
         return taught
 
@@ -182,8 +185,36 @@ class Solvers:
         return {measure: [test.accepts(one, measure) for one in answers] for measure in test.right}
 
 
+def _lucky_nearest(lessons: Sequence[Problem], test: Problem) -> blind.Answer | None:
+    """The key of the lesson with most actions in common, when every tie falls the solver's way."""
+
+    def merit(lesson: Problem, answer: blind.Answer) -> tuple[int, int]:
+        pairs = zip(reversed(lesson.page), reversed(test.page), strict=False)
+        return sum(a == b for (a, _), (b, _) in pairs), sum(
+            test.accepts(answer, m) for m in test.right
+        )
+
+    rated = ((merit(lesson, answer), answer) for lesson in lessons for answer in lesson.key)
+    return max(rated, key=lambda pair: pair[0])[1]
+
+
+def _unevenness(tests: Sequence[Problem], measure: str) -> int:
+    """By how much, in all, steps or fixes are right more often than an even share of them."""
+    if measure == blind.PREDICTION:  # The cap on actions sees to that.
+        return 0
+    even = math.ceil(round(sum(test.chances[measure] for test in tests), 6))
+    counts = Counter(answer for test in tests for answer in test.right[measure])
+    return sum(count - even for count in counts.values() if count > even)
+
+
 def _out_of_fold(learn: Callable[[Sequence[Problem]], Solver], known: Sequence[Problem]) -> Solver:
-    """A solver that has learned from most of the candidates, but never from the one it answers."""
+    """A solver that has learned from most candidates, but not from the one that it answers.
+
+    It does know any further candidates that look the same, as an experienced guesser would.
+    """
     fold_of = {kind: number % FOLDS for number, kind in enumerate(dict.fromkeys(known))}
-    solvers = [learn([one for one in known if fold_of[one] != fold]) for fold in range(FOLDS)]
+    solvers = [
+        learn([*(Counter(known) - Counter(k for k in fold_of if fold_of[k] == fold)).elements()])
+        for fold in range(FOLDS)
+    ]
     return lambda problem: solvers[fold_of.get(problem, 0)](problem)

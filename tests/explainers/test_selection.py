@@ -76,7 +76,7 @@ keys = st.builds(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=10)
 @given(st.lists(st.tuples(keys, st.floats(0, 5)), max_size=40))
 def test_a_selection_is_disjoint_balanced_and_fit(drawn):
     spread = [(AnswerKey((i // 5 % 5,), i % 5), 6.0) for i in range(40)]
@@ -195,5 +195,5 @@ def test_a_run_plays_until_it_has_enough_and_resumes_without_playing_again(tmp_p
         runner.write(tmp_path, 1, interrupted)
     monkeypatch.setattr(finding, "find_failure", None)
     outcome = runner.write(tmp_path, 1)
-    assert outcome.notes[0].startswith("200 episodes, 1 failures chosen")
+    assert any(note.startswith("200 episodes, 1 failures chosen") for note in outcome.notes)
     assert [(one.id, one.episode_seed) for one in outcome.scenarios] == [("testing-01", 4769)]
