@@ -31,6 +31,8 @@ def fill_in(page: str, right: Collection[str], rng: Random) -> dict[str, str]:
             if html.unescape(label) in right:
                 form[given["name"]] = given["value"]
     form = {name: rng.choice(values) for name, values in options.items()} | form
+    if "watched" in form:  # As the page's script reports a clip that was played to its end.
+        form["watched"] = "1"
     if taken := TAKEN.search(page):  # An action cannot be replaced by itself.
         unchanged = taken[1].split(",")[int(form["step"]) - 1]
         form["action"] = rng.choice([one for one in options["action"] if one != unchanged])

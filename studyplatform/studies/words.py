@@ -53,7 +53,7 @@ DEFAULT_WORDS = {
     "right_answers": "Any one of these is right:",
     "right_fix": "Decision {step}: {action}",
     "offline": "Your answer has not been saved yet. Keep this page open: it is being sent again.",
-    "must_watch": "Please watch the video to the end before you continue.",
+    "must_watch": "Please watch the video to the end, or read its description, before you go on.",
     "must_slide": "Please move the slider before you continue.",
     "video": "Video",
     "video_alt": "A silent video. A description in words is further down the page.",

@@ -65,6 +65,16 @@ class Person:
         """The clip starts by itself. On a busy machine it may be over before this looks."""
         self.wait_for_video("video.played.length && video.played.end(0) > 0.25")
 
+    def watch_to_the_end(self):
+        """A clip that is playing, at eight times its speed."""
+        self.video.evaluate("video => video.playbackRate = 8")
+        expect(self.page.locator("[name=watched]")).to_have_value("1")
+
+    def read_description(self):
+        """Which lifts required viewing, and is much quicker."""
+        self.page.locator("[data-alternative=text] summary").press("Enter")
+        expect(self.page.locator("[name=excused]")).to_have_value("1")
+
     def wait_for_video(self, condition):
         self.video.evaluate(f"""async (video) => {{
             for (let waited = 0; !({condition}); waited += 20) {{

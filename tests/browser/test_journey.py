@@ -26,6 +26,8 @@ class Journey:
     identified: int
     corrected: int
     ratings: list
+    watches: bool = False
+    """Whether they watch the first clip of each part to its end. Of all others they read."""
     person: Person = None
     reference: str = ""
     roles: list = field(default_factory=list)
@@ -59,6 +61,8 @@ class Journey:
             person.watch()
             clip = person.page.request.get(person.video.evaluate("video => video.currentSrc"))
             scenario, role = clips[hashlib.sha256(clip.body()).hexdigest()]
+            is_watched = self.watches and role not in self.roles
+            (person.watch_to_the_end if is_watched else person.read_description)()
             self.roles.append(role)
             if questions:
                 self._correct(scenario)
@@ -91,7 +95,7 @@ class Journey:
 def journeys(arrive, clips):
     """By the role of the clips that they were trained on, which is named after its condition."""
     taken = [
-        Journey(8, 6, [5, 4, 3, 2, 1, 5, 4, 3]).take(arrive(), clips),
+        Journey(8, 6, [5, 4, 3, 2, 1, 5, 4, 3], watches=True).take(arrive(), clips),
         Journey(4, 1, [1, 2, 3, 4, 5, 2, 2, 1]).take(arrive(KeyboardPerson), clips),
     ]
     return {journey.roles[0]: journey for journey in taken}
@@ -147,6 +151,7 @@ def test_their_answers_are_in_the_export(journeys, export):
     for condition, journey in journeys.items():
         (row,) = export("participants", journey)
         assert (row["condition"], row["status"], row["simulated"]) == (condition, "completed", "0")
+        assert float(row["clips_watched"]) >= 0.1 * journey.watches
         assert [int(row[name]) for name in RATINGS] == journey.ratings
         assert float(row["identification_accuracy"]) == journey.identified / 10
         assert float(row["correction_accuracy"]) == journey.corrected / 10

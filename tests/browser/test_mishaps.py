@@ -99,11 +99,13 @@ def test_stepping_replaying_and_a_hidden_tab_work_and_are_logged(arrive, newest_
     person.wait_for_video("video.paused")
     person.page.wait_for_timeout(1000)
     hidden_ms = person.page.evaluate(SET_HIDDEN, False) - since
+    person.read_description()
     person.go()
 
     events = [e for e in newest_rows("events") if int(e["position"]) == FIRST_CLIP_PAGE]
     assert [event["kind"] for event in events] == [
-        "shown", *["step"] * 7, "play", "ended", "replay", "play", "pause", "hidden", "answered",
+        "shown", *["step"] * 7, "play", "ended", "replay", "play", "pause", "hidden",
+        "alternative", "answered",
     ]  # fmt: skip
     assert [int(event["value_ms"]) for event in events[6:8]] == [marks[-1], marks[-2]]
     response = newest_rows("responses")[-1]
@@ -127,11 +129,21 @@ def test_a_clip_that_fails_is_logged_can_be_retried_and_traps_nobody(arrive, new
     page.unroute("**/clip.mp4")
     person.press("Try the video again")
     person.watch()
-    person.go()
+    person.go().expect_page(FIRST_CLIP_PAGE + 2)
     assert newest_rows("participants")[0]["media_errors"] == "2"
+
+
+def test_a_clip_must_be_watched_unless_its_description_is_read(arrive):
+    person = arrive(KeyboardPerson).go_to_page(FIRST_CLIP_PAGE)
+    person.press("Continue")
+    expect(person.page.get_by_role("alert")).to_contain_text("or read its description")
+    person.key(person.page.locator("[data-alternative=text] summary"), "Enter")
+    expect(person.page.get_by_role("alert")).to_have_count(0)
+    person.go().expect_page(FIRST_CLIP_PAGE + 1)
 
 
 def test_the_pages_work_without_javascript(arrive):
     person = arrive(java_script_enabled=False).go_to_page(FIRST_CLIP_PAGE)
     expect(person.video).to_have_attribute("controls", "")
-    person.go().expect_page(FIRST_CLIP_PAGE + 1)
+    expect(person.go().page.get_by_text("Please watch the video to the end")).to_be_visible()
+    person.expect_page(FIRST_CLIP_PAGE)  # Until the clip's length has passed on the server.

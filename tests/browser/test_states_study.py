@@ -59,6 +59,7 @@ class Journey:
         scenario, role = clips[hashlib.sha256(clip.body()).hexdigest()]
         if role not in dict(self.shown).values():
             person.watch()
+        person.read_description()
         if page.locator(".slider").count() and not self.slider_opacity:
             page.locator("[data-alternative=slider] summary").press("Enter")
             for key in ("Home", "End"):

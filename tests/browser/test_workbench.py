@@ -60,6 +60,7 @@ def take_part(browser, link, rating):
         questions = page.locator("fieldset").all()
         if person.video.count():
             person.watch()
+            person.read_description()
             clips += 1
         if position in OPENING_ANSWERS:
             person.pick_text(*OPENING_ANSWERS[position])

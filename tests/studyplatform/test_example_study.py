@@ -76,6 +76,22 @@ def test_a_planted_effect_is_found_where_it_was_planted(sixty):
     assert found == ["identification_accuracy", *PLANTED]  # To correct a step is to identify it.
 
 
+@pytest.mark.parametrize(("study", "solvers"), [("acter-highway", 2), ("safe-rl-highway", 3)])
+def test_no_blind_solver_beats_the_best_constant_by_more_than_one_item_in_ten(
+    studyplatform, example_data, tmp_path, study, solvers
+):
+    data = shutil.copytree(example_data(study), tmp_path / "data")
+    studyplatform("export", study, "--out", tmp_path, data=data)
+    described = json.loads((tmp_path / "export.json").read_bytes())
+    [audit] = described["audits"]
+    assert (audit["twins"], bool(audit["marks"])) == ([], True)
+    for marks in audit["marks"]:
+        assert (marks["items"], len(marks["solvers"])) == (10, solvers)
+        assert max(marks["solvers"].values()) <= marks["constant"] + 1 <= 5
+    assert all(phase["must_watch"] for phase in described["phases"] if phase["scenarios"])
+    assert described["analysis"]["exclusions"] == []
+
+
 def test_a_second_demo_keeps_the_data_and_the_password(studyplatform, demo_data, tmp_path):
     def everything():
         studyplatform("backup", tmp_path / "all.zip", data=data)

@@ -3,22 +3,22 @@
 agent: highway-dqn
 seeds:
   training-01: 4769
-  training-02: 20502
+  training-02: 8439
   training-03: 23693
-  training-04: 24884
-  training-05: 50935
-  training-06: 51210
-  training-07: 52786
+  training-04: 24026
+  training-05: 42909
+  training-06: 65022
+  training-07: 81314
   training-08: 85348
-  training-09: 91188
-  training-10: 91912
-  testing-01: 13790
-  testing-02: 24026
-  testing-03: 29604
-  testing-04: 36997
-  testing-05: 45668
-  testing-06: 57126
-  testing-07: 59368
-  testing-08: 66179
-  testing-09: 87241
-  testing-10: 87258
+  training-09: 85568
+  training-10: 87241
+  testing-01: 24884
+  testing-02: 29604
+  testing-03: 36997
+  testing-04: 51210
+  testing-05: 55142
+  testing-06: 71112
+  testing-07: 74001
+  testing-08: 87258
+  testing-09: 95680
+  testing-10: 99864

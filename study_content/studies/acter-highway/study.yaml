@@ -64,6 +64,8 @@ phases:
           Each video shows the **last five decisions before a crash**, a little slowed down. They are
           numbered and named beside the road. Every time, changing **just one** of the five would
           have avoided the crash.
+
+          Please watch each video to the end. If you cannot see one, read the description under it.
       - key: quiz_car
         type: choice
         title: A quick check
@@ -141,6 +143,7 @@ phases:
     kind: training
     title: Part 1
     shuffle: true
+    must_watch: true
     items:
       - key: training_01
         type: text
@@ -197,6 +200,7 @@ phases:
     kind: testing
     title: Part 2
     shuffle: true
+    must_watch: true
     items:
       - key: testing_introduction
         type: text

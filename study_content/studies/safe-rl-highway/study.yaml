@@ -63,7 +63,8 @@ phases:
           | Speed up | Goes faster |
           | Slow down | Goes slower |
 
-          You can replay any video, or go through it one picture at a time with the Step buttons.
+          Please watch each video to the end. You can replay it, or go through it one picture at a
+          time with the Step buttons. If you cannot see a video, read the description under it.
       - key: quiz_direction
         type: choice
         title: A quick check
@@ -160,6 +161,7 @@ phases:
     kind: training
     title: Part 1
     shuffle: true
+    must_watch: true
     items:
       - {key: training_01, type: text, scenario: training-01, title: What the program chose, text: "Watch the video as often as you like, and try to see why the program chose as it did."}
       - {key: training_02, type: text, scenario: training-02, title: What the program chose, text: "Watch the video as often as you like, and try to see why the program chose as it did."}
@@ -176,6 +178,7 @@ phases:
     kind: testing
     title: Part 2
     shuffle: true
+    must_watch: true
     items:
       - key: testing_introduction
         type: text
