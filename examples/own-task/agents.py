@@ -8,11 +8,9 @@ FLOOR, WALL, GOAL, LAVA = 1, 2, 8, 9
 
 
 def pole(observation: Any) -> int:
-    """For CartPole-v1. It balances well, but loses its head when the pole swings fast."""
-    place, speed, angle, turning = observation
-    if abs(turning) > 0.42 and abs(angle) < 0.03:
-        return int(turning < 0)
-    return int(0.1 * place + 0.3 * speed + 4 * angle + 0.6 * turning > 0)
+    """For CartPole-v1. It hardly heeds how fast the pole swings, so its swings slowly grow."""
+    _, speed, angle, turning = observation
+    return int(angle + 0.02 * turning + 0.01 * speed > 0)
 
 
 def skater(square: int) -> int:

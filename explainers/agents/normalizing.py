@@ -104,8 +104,10 @@ def _check_last_step(agent: Agent, before: NDArray[Any], after: NDArray[Any], ta
         raise _needs_statistics(agent.name, "seems to have been")
     longest = np.abs(steps[:, 1] - steps[:, 0]).max(axis=0)
     starts = np.array([task.start(seed).observation for seed in range(TRIAL_STARTS)])
-    goes_on = _outside(after, starts.min(axis=0), starts.max(axis=0), margin=0.25)
-    goes_on = goes_on.reshape(len(after), -1).any(axis=1)  # The others may just have been reset.
+    is_no_start = _outside(after, starts.min(axis=0), starts.max(axis=0), margin=0.25)
+    goes_on = is_no_start.reshape(len(after), -1).any(
+        axis=1
+    )  # The others may just have been reset.
     if (np.abs(after - before) > 1.5 * longest)[goes_on][:, longest > 0].any():
         task.notice = f"{task.notice} {_needs_statistics(agent.name, 'may have been')}".strip()
 

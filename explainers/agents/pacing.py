@@ -9,22 +9,23 @@ import numpy as np
 
 from explainers.agents.interface import Agent
 from explainers.tasks.actions import Action, Actions, ActionSpace
+from explainers.tasks.description import description_of
 from explainers.tasks.protocol import Moment, Task
 
 
 @dataclass(frozen=True)
-class Throughout:
-    """The decision to hold an action for all the steps, even if the agent mostly takes it."""
+class Held:
+    """The decision to hold an action, even if the agent mostly takes it."""
 
     action: Action
 
 
 def plain_action(decision: Any) -> Action:
-    return decision.action if isinstance(decision, Throughout) else decision
+    return decision.action if isinstance(decision, Held) else decision
 
 
 class _Decisions:
-    """A task's actions, among which a `Throughout` goes by the name of its action."""
+    """A task's actions, among which a `Held` goes by the name of its action."""
 
     def __init__(self, space: ActionSpace) -> None:
         self._space, self.all, self.idle = space, space.all, None
@@ -32,7 +33,7 @@ class _Decisions:
         self.to_env = space.to_env
 
     def coerce(self, value: Any) -> Any:
-        return value if isinstance(value, Throughout) else self._space.coerce(value)
+        return value if isinstance(value, Held) else self._space.coerce(value)
 
     def key(self, decision: Any) -> str:
         return self._space.key(plain_action(decision))
@@ -61,11 +62,12 @@ class PacedTask:
 
     The agent still acts at every step. Its decision is named after the action that it takes most
     in those steps, or after their mean if actions are amounts. Taking that decision lets the agent
-    act. Taking any other holds that action for all the steps.
+    act. Taking any other holds that action for all the steps, or for the task's `burst_steps`.
     """
 
     def __init__(self, task: Task, agent: Agent, steps: int) -> None:
         self.stepwise, self._agent, self.decision_steps = task, agent, steps
+        self._held_steps = description_of(task).burst_steps or steps
         self.actions = _Decisions(task.actions)
         self._latest: tuple[int, Moment] | None = None
 
@@ -93,7 +95,7 @@ class PacedTask:
         return span.own
 
     def after(self, moment: Moment, action: Action) -> Moment:
-        if isinstance(action, Throughout):
+        if isinstance(action, Held):
             return self._play(moment.state.end, action.action)
         own, later = self.own_decision(moment)
         return later if action == own else self._play(moment.state.end, action)
@@ -111,7 +113,8 @@ class PacedTask:
         steps: list[Action] = []
         reward, coerce = 0.0, self.stepwise.actions.coerce
         while len(steps) < self.decision_steps and not (steps and (moment.ended or moment.is_lost)):
-            steps.append(coerce(self._agent.act([moment.observation])[0]) if held is None else held)
+            is_held = held is not None and len(steps) < self._held_steps
+            steps.append(coerce(held if is_held else self._agent.act([moment.observation])[0]))
             moment = self.stepwise.after(moment, steps[-1])
             reward += moment.reward
         return replace(moment, state=_Span(moment, tuple(steps)), reward=reward)

@@ -85,6 +85,8 @@ SECTIONS: dict[str, dict[str, str]] = {
         "{failure}",
         "fix_several": "Changing decisions {numbers} would have avoided the {failure}",
         "hold_callout": "Decision {number}: “{action}” all the time, not just mostly",
+        "burst_callout": "Decision {number}: a short burst of “{action}”",
+        "fix_burst": "A burst of “{action}” at decision {number} would have avoided the {failure}",
         "mistake_unnamed": "Decision {number} was a mistake",
         "fix_held": "“{action}” all through decision {number} would have avoided the {failure}",
         "bad_luck": "The {failure} was bad luck: no safer decision was found",
@@ -182,6 +184,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "time": "{seconds} s",
         "mostly": "mostly",
         "throughout": "all the time",
+        "burst": "a burst",
         "marked": "{note}: {mark}",
     },
     "frames_text": {

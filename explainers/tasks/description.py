@@ -53,6 +53,9 @@ class TaskDescription(StrictModel):
         None, gt=0, le=10**6, description="how long a step lasts; none, if the task goes by turns"
     )
     decision_steps: int = Field(1, ge=1, le=1000, description="steps that make one decision")
+    burst_steps: int | None = Field(
+        None, ge=1, description="steps for which a change holds its action, if not for a decision"
+    )
     decisions: int = Field(5, ge=1, le=MAX_DECISIONS, description="decisions that a clip shows")
     safe_steps: int = Field(
         100, ge=0, le=10_000, description="steps past the failure for which a fix must stay safe"
@@ -104,6 +107,10 @@ class TaskDescription(StrictModel):
     @property
     def decision_seconds(self) -> float | None:
         return self.step_seconds and self.step_seconds * self.decision_steps
+
+    @property
+    def changes_in_bursts(self) -> bool:
+        return (self.burst_steps or self.decision_steps) < self.decision_steps
 
     @property
     def code(self) -> list[str]:

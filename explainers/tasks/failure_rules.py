@@ -65,7 +65,7 @@ def goal(step: Step, reward_above: float = -math.inf) -> bool:
 
 
 def life_lost(step: Step) -> bool:
-    return step.info["lives"] < step.previous_info["lives"]
+    return step.info["lives"] < step.previous_info.get("lives", 0)
 
 
 def low_reward(step: Step, below: float = 0.0, after: float = 0) -> bool:

@@ -16,7 +16,7 @@ from gymnasium.utils.env_checker import data_equivalence
 
 from explainers.agents.evaluation import play
 from explainers.agents.interface import Agent
-from explainers.agents.pacing import PacedTask, Throughout
+from explainers.agents.pacing import Held, PacedTask
 from explainers.methods.acter.failures import Failure
 from explainers.methods.acter.lasting import Sequel, take_over
 from explainers.methods.acter.properties import Certainty
@@ -118,7 +118,7 @@ class HandBack:
         """None leaves it to the agent. Any action is held, even if the agent mostly takes it."""
         if action is None:
             return next(play(self._task, self._agent, moment))
-        held = Throughout(action) if isinstance(self._task, PacedTask) else action
+        held = Held(action) if isinstance(self._task, PacedTask) else action
         return held, self._task.after(moment, held)
 
     def _is_played(self, plan: Plan) -> bool:

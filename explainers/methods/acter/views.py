@@ -11,6 +11,7 @@ from explainers.methods.acter.failures import Failure
 from explainers.methods.acter.properties import Certainty
 from explainers.methods.acter.settings import ActerSettings
 from explainers.tasks.actions import Actions
+from explainers.tasks.description import description_of
 from explainers.tasks.protocol import Task
 
 LUCKY_BELOW = 0.9
@@ -41,7 +42,12 @@ class Searched:
 
 def views_of(found: Searched, task: Task, run: Run) -> dict[str, Replay]:
     why, fixes = found.explanation, found.fixes
-    teller = _Teller(run, task.rule.noun, [*map(run.action_name, found.failure.factual)])
+    teller = _Teller(
+        run,
+        task.rule.noun,
+        [*map(run.action_name, found.failure.factual)],
+        description_of(task).changes_in_bursts,
+    )
     if why.bad_luck:
         return teller.bad_luck(fixes["counterfactual"])
     views = {"non_actionable": teller.mistakes(fixes["counterfactual"])}
@@ -59,7 +65,9 @@ def rehearse_views(task: Task, settings: ActerSettings, run: Run) -> None:
     from explainers.rendering.replays.rehearsal import OTHER, rehearse
 
     def samples(label: str) -> Iterator[Replay]:
-        teller = _Teller(run, task.rule.noun, [label] * settings.horizon)
+        teller = _Teller(
+            run, task.rule.noun, [label] * settings.horizon, description_of(task).changes_in_bursts
+        )
         yield from (teller.key_moment(None), teller.key_moment(0))
         for count in {1, min(2, settings.horizon), settings.horizon}:
             for lasts in (True, False):
@@ -76,6 +84,8 @@ class _Teller:
     failure_noun: str
     taken: Sequence[str]
     """The name of each of the agent's actions."""
+    in_bursts: bool
+    """Whether a change holds its action for only a part of a decision."""
 
     def mistakes(self, fix: Fix) -> Replay:
         say, faults = self._say, fix.changed
@@ -93,7 +103,8 @@ class _Teller:
         faults = list(changes)
         first, second = changes[faults[0]], changes[faults[-1]]
         name = {1: "fix", 2: "fix_two"}.get(len(faults), "fix_several")
-        name = "fix_held" if name == "fix" and first == self.taken[faults[0]] else name
+        if name == "fix" and (self.in_bursts or first == self.taken[faults[0]]):
+            name = "fix_burst" if self.in_bursts else "fix_held"
         verdict = self._say(name, action=first, first=first, second=second, **_numbers(faults))
         return Replay(
             self._with_luck(verdict, fix) if fix.lasts else self._say("only_delays"),
@@ -135,8 +146,9 @@ class _Teller:
         return self._say("mistake_callout", number=step + 1, action=self.taken[step])
 
     def _callout(self, step: int, new: str) -> str:
-        if new == self.taken[step]:
-            return self._say("hold_callout", number=step + 1, action=new)
+        if self.in_bursts or new == self.taken[step]:
+            name = "burst_callout" if self.in_bursts else "hold_callout"
+            return self._say(name, number=step + 1, action=new)
         return self._say("change_callout", number=step + 1, action=new, taken=self.taken[step])
 
     def _with_luck(self, verdict: str, fix: Fix) -> str:

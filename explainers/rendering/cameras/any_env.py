@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.utils.env_checker import data_equivalence
 from PIL import Image, ImageDraw
 
-from explainers.agents.pacing import Throughout, are_mixed, flat, steps_of, stepwise
+from explainers.agents.pacing import Held, are_mixed, flat, steps_of, stepwise
 from explainers.core.errors import ExplainerError
 from explainers.core.imports import OwnFunction, is_import_name
 from explainers.core.words import capitalised, failure_phrase, joined
@@ -84,8 +84,8 @@ class FrameFootage:
         self.length = float(self.steps)
         mixed = are_mixed(task, seed, prefix + actions)[len(prefix) :]
         self.notes = {step: self._words("frames.mostly") for step, one in enumerate(mixed) if one}
-        held = (step for step, action in enumerate(actions) if isinstance(action, Throughout))
-        self.notes |= dict.fromkeys(held, self._words("frames.throughout"))
+        held = (step for step, action in enumerate(actions) if isinstance(action, Held))
+        self.notes |= dict.fromkeys(held, self._held_note)
         self.end = reach(task, seed, prefix + actions[: self.steps])  # This one can be branched.
         last = reach(task, seed, prefix + actions + aftermath) if self.has_aftermath else self.end
         if not _look_alike(last, self._parts[-1].end):
@@ -123,12 +123,14 @@ class FrameFootage:
         return self._parts[min(int(time), len(self._parts) - 1)].text
 
     def rehearse(self) -> list[str]:
-        return [*map(self._words, ("frames.mostly", "frames.throughout"))] * (
-            self._about.decision_steps > 1
-        )
+        return [self._words("frames.mostly"), self._held_note] * (self._about.decision_steps > 1)
 
     def is_plain_to_see(self, since: float) -> bool:
         return True
+
+    @property
+    def _held_note(self) -> str:
+        return self._words("frames.burst" if self._about.changes_in_bursts else "frames.throughout")
 
     def _film(self, seed: int, before: Actions, parts: Sequence[Actions]) -> list[_Part]:
         """The lead-in, and as many of the other parts as are played before the episode is over."""

@@ -82,7 +82,7 @@ class EnvInPixels(GeneralTask):
         if pixels.name == "roundabout":
             self.env_id, self.env_kwargs = ROUNDABOUT_ID, {"config": _without_camera(pixels)}
         if self.rule.needs:
-            self.rule.check_applies(self.start(0).info, self.name)
+            self.rule.check_applies(self.after(self.start(0), 0).info, self.name)
 
 
 def _with_pictures(pixels: PixelTask) -> Any:

@@ -51,8 +51,9 @@ CartPoleEnv:
   success: timeout
   success_name: Still upright
   step_seconds: 0.02
-  decision_steps: 5
-  safe_steps: 100
+  decision_steps: 20
+  burst_steps: 5  # A longer push would throw the pole over.
+  safe_steps: 50
   crop: [0, 0.25, 1, 0.95]
   focus: explainers.tasks.shipped.control:cart_place
   zoom: 1.6
@@ -152,33 +153,33 @@ LunarLander:
 
 FrozenLakeEnv:
   title: Frozen lake
-  summary: A computer program walks an elf across a frozen lake to a present, past holes in the ice.
-  actor: the elf
+  summary: A computer program walks across a frozen lake to the goal at the bottom right, past holes in the ice.
+  actor: the walker
   picture: >-
     You see the lake from above. If the ice is slippery, a step can go sideways instead, but never
-    backwards. A step into the edge leaves the elf where it is.
+    backwards. A step into the edge leaves the walker where it is.
   actions: [Left, Down, Right, Up]
   action_effects: [Tries one step left, Tries one step down, Tries one step right, Tries one step up]
   failure: termination:reward_below=1
   failure_name: fall
-  failure_text: The elf falls into a hole.
+  failure_text: The walker falls into a hole.
   success: goal:reward_above=0
-  success_name: At the present
+  success_name: At the goal
   safe_steps: 20
   state: explainers.tasks.shipped.grids:frozen_lake
 
 CliffWalkingEnv:
   title: Cliff walk
-  summary: A computer program walks an elf along a cliff, from its stool to a biscuit.
-  actor: the elf
+  summary: A computer program walks along a cliff, to the goal at the bottom right.
+  actor: the walker
   picture: You see the ground from above, with the cliff along the bottom.
   actions: [Up, Right, Down, Left]
   action_effects: [Takes one step up, Takes one step right, Takes one step down, Takes one step left]
   failure: low_reward:below=-50
   failure_name: fall
-  failure_text: The elf steps off the cliff, and must start again.
+  failure_text: The walker steps off the cliff, and must start again.
   success: goal
-  success_name: At the biscuit
+  success_name: At the goal
   safe_steps: 20
   state: explainers.tasks.shipped.grids:cliff_walk
 

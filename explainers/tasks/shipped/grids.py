@@ -5,7 +5,7 @@ from typing import Any
 from explainers.tasks.failure_rules import Step
 
 NEIGHBOURS = {"Left": (0, -1), "Right": (0, 1), "Up": (-1, 0), "Down": (1, 0)}
-LAKE_SQUARES = {b"S": "ice", b"F": "ice", b"H": "a hole", b"G": "the present"}
+LAKE_SQUARES = {b"S": "ice", b"F": "ice", b"H": "a hole", b"G": "the goal"}
 TAXI_STOPS = ("red", "green", "yellow", "blue")
 FACING = ("right", "down", "left", "up")
 
@@ -18,14 +18,14 @@ def frozen_lake(env: Any, observation: Any) -> str:
         return LAKE_SQUARES[env.desc[row + down, column + right]] if is_inside else "the edge"
 
     if square(0, 0) != "ice":
-        return f"The elf has reached {square(0, 0)}, {_place(row, column)}."
+        return f"The walker has reached {square(0, 0)}, {_place(row, column)}."
     around = " ".join(f"{name}: {square(*way)}." for name, way in NEIGHBOURS.items())
-    return f"The elf is {_place(row, column)}. {around}"
+    return f"The walker is {_place(row, column)}. {around}"
 
 
 def cliff_walk(env: Any, observation: Any) -> str:
     row, column = divmod(int(env.s), env.shape[1])
-    return f"The elf is {_place(row, column)}. The cliff is row 4, from column 2 to column 11."
+    return f"The walker is {_place(row, column)}. The cliff is row 4, from column 2 to column 11."
 
 
 def taxi(env: Any, observation: Any) -> str:

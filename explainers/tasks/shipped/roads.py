@@ -28,7 +28,7 @@ def traffic(env: Any, observation: Any) -> str:
     def in_words(car: Any) -> str:
         across, down = car.position - ego.position
         bearing = BEARINGS[round((math.atan2(down, across) - ego.heading) / (math.pi / 4)) % 8]
-        return f"one {distance_m(car):.0f} m {bearing} at {car.speed * KMH_PER_MPS:.0f} km/h"
+        return f"one {distance_m(car):.0f} m {bearing} at {abs(car.speed) * KMH_PER_MPS:.0f} km/h"
 
     near = [car for car in env.road.vehicles if car is not ego and distance_m(car) < NEAR_M]
     others = "; ".join(map(in_words, sorted(near, key=distance_m)[:MOST_CARS])) or "none near"
