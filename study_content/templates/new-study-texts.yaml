@@ -17,6 +17,8 @@ every:
   road_as_seen: >-
     The road is seen from above, and the program drives the yellow car marked AI. Left and right are
     meant as its driver would see them.
+  held_throughout: that one decision
+  held_briefly: a short burst, at the start of that decision
   by_turns: At each turn
   each_second: Once a second
   each_moment: Every {seconds} seconds
@@ -115,9 +117,10 @@ correcting:
   afterwards_same:
     - The other decisions stay as they were. Changing **just one** of them is the right answer.
   afterwards_agent:
-    - >-
-      Your choice is held for that one decision. Then **the program takes over again**, and makes its
-      later decisions afresh. More than one answer can be right, and any of those counts.
+    - - Your choice is held for {held}.
+      - Then **the program takes over again**, and makes its later decisions afresh.
+      - More than one answer can be right, and any of those counts.
+    - Where it “mostly” did one thing in its {steps} steps, you may also choose that same thing.
   briefing:
     - In **part 1** you will watch {training} of the program at work. Each points out **{adds}**.
     - >-

@@ -63,6 +63,7 @@ def wording_for(task: Any, effects: dict[str, str], material: Material) -> Wordi
         choices=str(len(effects)),
         decisions=str(min(lengths)) if len(lengths) == 1 and min(lengths) > 1 else "few",
         steps=str(about.decision_steps) if about.decision_steps > 1 else "",
+        held=wording.line("held_briefly" if about.changes_in_bursts else "held_throughout"),
         training=_counted(len(material.arms[0].scenarios), wording),
         tests=_counted(len(tests), wording),
         pre_tests=_counted(len(material.pre_tests), wording),

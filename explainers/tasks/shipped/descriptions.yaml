@@ -185,9 +185,9 @@ CliffWalkingEnv:
 
 TaxiEnv:
   title: Taxi
-  summary: A computer program drives a taxi to a waiting passenger, and takes them to their hotel.
+  summary: A computer program drives a taxi to a waiting passenger, and takes them to the marked stop.
   actor: the taxi
-  picture: You see the streets from above, with four coloured stops. The taxi cannot cross a hedge.
+  picture: You see the streets from above, with four coloured stops. The taxi cannot cross a wall.
   actions: [Down, Up, Right, Left, Pick up, Drop off]
   action_effects:
     [Drives down, Drives up, Drives right, Drives left, Lets the passenger in, Lets the passenger out]

@@ -29,11 +29,11 @@ def cliff_walk(env: Any, observation: Any) -> str:
 
 
 def taxi(env: Any, observation: Any) -> str:
-    row, column, passenger, hotel = env.decode(env.s)
+    row, column, passenger, destination = env.decode(env.s)
     stops = [f"at the {name} stop, {_place(*env.locs[i])}" for i, name in enumerate(TAXI_STOPS)]
     return (
         f"The taxi is {_place(row, column)}. "
-        f"The passenger is {[*stops, 'in the taxi'][passenger]}. The hotel is {stops[hotel]}."
+        f"The passenger is {[*stops, 'in the taxi'][passenger]}. The destination is {stops[destination]}."
     )
 
 
