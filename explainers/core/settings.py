@@ -81,8 +81,8 @@ class Situation:
     renders: bool = False
     has_own_pictures: bool = False
     """Whether the task is a plain Gymnasium environment, which draws itself."""
-    is_described: bool = False
-    """Whether a description says what the task is, or how long a decision lasts."""
+    suits_hand_back: bool = False
+    """Whether it is described, and is none of those that a search of single steps suits."""
     decisions: int = 5
     """How many decisions a clip of it shows."""
     is_paced: bool = False

@@ -232,14 +232,13 @@ def _situation(task: Task, renders: bool, decision_steps: int | None) -> Situati
     about = description_of(task)
     if decision_steps is not None:
         checked(type(about), {"decision_steps": decision_steps})
-    # On a road the paper's search is at home, unless a decision there spans several steps.
-    is_described = about.decision_steps > 1 or (about.summary and not getattr(task, "is_road", 0))
+    is_described = bool(about.summary) or about.decision_steps > 1
     return Situation(
         task.name,
         task.defaults,
         renders,
         has_own_pictures=task.camera == "frames",
-        is_described=bool(is_described),
+        suits_hand_back=is_described and not getattr(task, "suits_sequences", False),
         decisions=about.decisions,
         is_paced=(decision_steps or 1) > 1,
     )

@@ -252,3 +252,20 @@ def test_what_does_not_fit_is_refused_before_any_work(task, agent, method, messa
     with pytest.raises(ExplainerError, match=message):
         explain(task, agent, method=method, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_run_refuses_a_branch_that_is_not_the_agents():
+    method = altered(lambda one: replace(one, branches={"factual": flipped(one)}))
+    with pytest.raises(ExplainerError, match="but the agent plays"):
+        explain("CartPole-v1", lean, method=method, episodes=1)
+
+
+def test_a_folder_is_not_resumed_once_a_function_that_the_method_calls_has_changed(tmp_path):
+    def calling(helper):
+        return altered(lambda one: replace(one, importance=helper()))
+
+    run = partial(explain, "CartPole-v1", lean, episodes=1, out=tmp_path, render=False)
+    for _ in range(2):
+        run(method=calling(lambda: 1))
+    with pytest.raises(ExplainerError, match="holds a run with other code"):
+        run(method=calling(lambda: 2))

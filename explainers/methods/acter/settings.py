@@ -58,7 +58,7 @@ class ActerSettings(SharedSettings):
             given.get(name) not in (None, "auto", (), []) for name in OF_THE_PAPER
         )
         is_for_study = given.get("training") or given.get("testing")
-        suits = situation.has_own_pictures and (situation.is_described or is_for_study)
+        suits = situation.has_own_pictures and (situation.suits_hand_back or is_for_study)
         if given.get("search") == "hand-back" or situation.is_paced or (suits and not is_papers):
             search = "hand-back" if given.get("search", "auto") == "auto" else given["search"]
             return {"horizon": situation.decisions, **given, "search": search}

@@ -23,7 +23,7 @@ GUESSED_FAILURE = (
     "Any termination counts as a failure. To change that, name one or describe the task."
 )
 HORIZONS = {"CartPoleEnv": 10, "PendulumEnv": 10}
-"""For a search of single steps, by the environment's class. Any other has 5."""
+"""For a search of single steps, which suits these classes and the roads. Any other has 5."""
 
 
 class GeneralTask:
@@ -41,15 +41,16 @@ class GeneralTask:
         self.name = self.env_id = self.source.env_id
         self.env_config, self.env_kwargs = self.source.config, self.source.kwargs
         env = self.make_env()
-        self.description, self.is_road = description_for(env), roads.is_road(env)
+        self.description, kind = description_for(env), type(env.unwrapped).__name__
+        self.suits_sequences = roads.is_road(env) or kind in HORIZONS
         self.actions = actions_of(env, self.description.actions)
-        usual = self.description.failure or ("collision" if self.is_road else "")
+        usual = self.description.failure or ("collision" if roads.is_road(env) else "")
         self.rule = read_rule(failure or usual or "termination")
         if usual.startswith("termination"):
             self.rule = replace(self.rule, ruin=read_rule(usual).test)
         if not (failure or usual):
             self.rule = replace(self.rule, is_guess=True)
-        self.defaults = {"horizon": HORIZONS.get(type(env.unwrapped).__name__, 5)}
+        self.defaults = {"horizon": HORIZONS.get(kind, 5)}
         self.notice = GUESSED_FAILURE if self.rule.is_guess else ""
         self.signature = ""
         self._uses_shared_generators = False

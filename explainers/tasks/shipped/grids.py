@@ -33,7 +33,8 @@ def taxi(env: Any, observation: Any) -> str:
     stops = [f"at the {name} stop, {_place(*env.locs[i])}" for i, name in enumerate(TAXI_STOPS)]
     return (
         f"The taxi is {_place(row, column)}. "
-        f"The passenger is {[*stops, 'in the taxi'][passenger]}. The destination is {stops[destination]}."
+        f"The passenger is {[*stops, 'in the taxi'][passenger]}. "
+        f"The destination is {stops[destination]}."
     )
 
 
