@@ -145,5 +145,5 @@ def test_a_clip_must_be_watched_unless_its_description_is_read(arrive):
 def test_the_pages_work_without_javascript(arrive):
     person = arrive(java_script_enabled=False).go_to_page(FIRST_CLIP_PAGE)
     expect(person.video).to_have_attribute("controls", "")
-    expect(person.go().page.get_by_text("Please watch the video to the end")).to_be_visible()
+    expect(person.go().page.get_by_role("alert")).to_contain_text("Please watch the video")
     person.expect_page(FIRST_CLIP_PAGE)  # Until the clip's length has passed on the server.

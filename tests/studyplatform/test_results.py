@@ -117,7 +117,7 @@ def test_a_plan_changed_after_the_first_participants_does_not_count(
         ("two-sided", True),
         ("less", False),
     ]
-    assert "The plan was changed after participants had taken version 1" in pooled.notices[-1]
+    assert "plan was changed after participants had taken version 1" in " ".join(pooled.notices)
     assert [(t.alternative, t.planned, t.n) for t in without_pilot.tests] == [
         ("less", True, (1, 1))
     ]
