@@ -35,7 +35,7 @@ def make_set(names, owner=None, text="Shown.", keys=None, size=(8, 8), provenanc
         }
         for index, name in enumerate(names)
     ]
-    manifest = Manifest(format_version=1, title=f"Set of {text}", scenarios=scenarios)
+    manifest = Manifest(format_version=2, title=f"Set of {text}", scenarios=scenarios)
     return import_manifest(manifest, lambda _: picture(size=size), owner)
 
 
@@ -178,6 +178,14 @@ def test_no_pick_makes_a_constant_answer_score_less(answers, data):
     least = next(cap for cap in range(31) if sum(min(cap, own) for own in supply) >= count)
     most = max(Counter(one.answers[0] for one in picked).values())
     assert (len(picked), most) == (count, least)
+
+
+def test_the_gallery_gives_and_marks_every_fix(ann):
+    others = [{"step": 1, "action": "stop"}, {"step": 1, "action": "turn"}]
+    stimuli = make_set("a", ann.user, keys=[{"step": 2, "actions": ["stop"], "others": others}])
+    page = ann.get(stimuli.get_absolute_url()).text
+    assert "at step 1, Stop or Turn; or at step 2, Stop</p>" in page
+    assert page.count('class="at-fault"') == 2
 
 
 def test_ticks_survive_turning_the_page_and_a_refusal(ann, blank):

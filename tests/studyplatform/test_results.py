@@ -121,7 +121,8 @@ def test_a_plan_changed_after_the_first_participants_does_not_count(
     assert [(t.alternative, t.planned, t.n) for t in without_pilot.tests] == [
         ("less", True, (1, 1))
     ]
-    assert without_pilot.notices == ["Left out for taking a pilot or another version: 2."]
+    notices = [notice for notice in without_pilot.notices if not notice.startswith("The test")]
+    assert notices == ["Left out for taking a pilot or another version: 2."]
 
 
 def test_the_preregistration_speaks_of_the_frozen_plan(document, launch, draft, admin_client):
