@@ -24,9 +24,9 @@ COMMANDS = {
     "acter": f"{HIGHWAY} --episodes 2000 --baselines all --no-render",
     "nsga2": f"{HIGHWAY} --episodes 300 --search nsga2 --no-render",
     "farm": "acter --agent farm-dqn --episodes 300 --no-render",
-    "acter-study": f"{HIGHWAY} --training 1 --testing 1",
+    "acter-clips": f"{HIGHWAY} --seed 25 --episodes 2",
     "safe-rl": f"safe-rl {PIXELS} --with-scene --states 40 --scenarios 2",
-    "scene-study": f"scene {PIXELS} --states 80 --training 3 --testing 3",
+    "scene": f"scene {PIXELS} --states 80 --scenarios 6",
 }
 PROVENANCE = ("provenance", "versions", "settings", "seconds")
 """Fields that say how a result was made, or how long it took."""

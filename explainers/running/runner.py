@@ -128,7 +128,8 @@ class Runner:
             return scenarios[: self.settings.scenarios]
         if self.method.chooses_groups:
             return scenarios
-        return choose_for_study(scenarios, groups, len(self.task.actions.all or ()))
+        by_key = {self.task.actions.key(action): action for action in self.task.actions.all or ()}
+        return choose_for_study(scenarios, groups, len(by_key), by_key, run.warnings)
 
     def _render(self, scenarios: Iterable[Scenario], run: Run) -> None:
         from explainers.rendering.scenario_media import render_scenario

@@ -12,14 +12,16 @@ from explainers.core.selection import Candidate, Groups, Pool, named
 from explainers.methods.acter.candidates import as_candidate, in_words, is_plain_to_see
 from explainers.methods.acter.failures import Failure, find_failure
 from explainers.methods.acter.settings import ActerSettings
+from explainers.tasks.general.snapshots import is_replayed
 from explainers.tasks.protocol import Task
 
 MIN_EPISODES_PER_UNIT, MAX_PLAYING_UNITS = 10, 40
 # By whether the search hands back, which is for tasks that are far slower to play.
 EPISODES_PER_BATCH = {False: 100, True: 5}
 HOPELESS_AFTER_EPISODES = {False: 5_000, True: 600}
-CANDIDATES_PER_PLACE = {False: 10, True: 1.25}
+CANDIDATES_PER_PLACE = {False: 10, True: 5}
 """With so many, it stops looking for a test that defeats the blind solvers."""
+REPLAYED_CANDIDATES_PER_PLACE = 1.25  # Where each branch is played from the seed, they are dear.
 
 
 def find_failures(
@@ -31,7 +33,7 @@ def find_failures(
     is_fit, unused = partial(is_plain_to_see, task), Counter[str]()
     if settings.plays_until_enough:
         pool = Pool(groups, is_fit)
-        played = _fill(pool, unused, play, settings, run)
+        played = _fill(pool, unused, play, _plenty(task, settings), settings, run)
         found, chosen = pool.candidates, pool.select()
     else:
         size = max(MIN_EPISODES_PER_UNIT, len(seeds) // MAX_PLAYING_UNITS)
@@ -49,13 +51,20 @@ def find_failures(
     return {name: candidate.subject for name, candidate in named(chosen).items()}, played
 
 
-def _fill(pool: Pool, unused: Counter[str], play: Any, settings: ActerSettings, run: Run) -> int:
+def _plenty(task: Task, settings: ActerSettings) -> float:
+    is_dear = settings.hands_back and is_replayed(task)
+    return REPLAYED_CANDIDATES_PER_PLACE if is_dear else CANDIDATES_PER_PLACE[settings.hands_back]
+
+
+def _fill(
+    pool: Pool, unused: Counter[str], play: Any, plenty: float, settings: ActerSettings, run: Run
+) -> int:
     """Play until the pool will do. The number of episodes is the same for any number of workers."""
     is_slow, played = settings.hands_back, 0
     batches = _batches(settings.seeds, EPISODES_PER_BATCH[is_slow])
 
     def will_do() -> bool:
-        has_plenty = len(pool.candidates) >= CANDIDATES_PER_PLACE[is_slow] * pool.places
+        has_plenty = len(pool.candidates) >= plenty * pool.places
         return pool.is_full and (has_plenty or pool.is_sound)
 
     def each_place_filled() -> Iterator[int]:

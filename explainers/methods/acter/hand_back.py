@@ -22,7 +22,7 @@ from explainers.methods.acter.lasting import Sequel, take_over
 from explainers.methods.acter.properties import Certainty
 from explainers.methods.acter.settings import ActerSettings
 from explainers.tasks.actions import Action, find_action
-from explainers.tasks.general.snapshots import Replays
+from explainers.tasks.general.snapshots import is_replayed
 from explainers.tasks.protocol import Moment, Task
 
 Change = tuple[int, Any]
@@ -172,7 +172,7 @@ class HandBack:
     def _is_safer(self, change: Change, lasts: bool, proof: float) -> bool:
         """Than the agent's own decision, in the same worlds. Unpromising ones are given up."""
         wins = losses = steps = 0
-        kept = 0 if self._task.engine.endswith(Replays.name) else self._before[change[0]].number
+        kept = 0 if is_replayed(self._task) else self._before[change[0]].number
         for world in range(MOST_WORLDS):
             changed, own = (self.sequel((one,), world) for one in (change, (change[0], None)))
             wins, losses = (

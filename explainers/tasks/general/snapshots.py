@@ -66,6 +66,11 @@ class Replays:
         return self._at, result, self._env
 
 
+def is_replayed(task: Any) -> bool:
+    """Whether going back to a moment costs all the steps before it."""
+    return task.engine.endswith(Replays.name)
+
+
 def copy_env(env: Any, *kept: Any) -> Any:
     """A copy that shares `kept`, and the specs and spaces, which would be most of the cost."""
     shared = [*kept, env.spec, env.unwrapped.spec, env.observation_space, env.action_space]
