@@ -1,6 +1,6 @@
 """How many of a lander's crashes get a fix, and whether each lasts in Gymnasium alone.
 
-python benchmarks/lander_fixes.py AGENT [--episodes 200]
+python benchmarks/lander_fixes.py AGENT [--episodes 200] [--seed 0]
 """
 
 import argparse
@@ -33,10 +33,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("agent")
     parser.add_argument("--episodes", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=0)
     options, began = parser.parse_args(), time.perf_counter()
     with TemporaryDirectory() as out:
-        given = {"episodes": options.episodes, "out": out, "render": False, "workers": None}
-        found = explainers.explain(ENV_ID, options.agent, **given)
+        given: Any = {"episodes": options.episodes, "out": out, "render": False, "workers": None}
+        found = explainers.explain(ENV_ID, options.agent, seed=options.seed, **given)
         lines = [*map(json.loads, Path(out, "scenarios.jsonl").read_bytes().splitlines())]
     seconds, agent = time.perf_counter() - began, explainers.load_agent(options.agent)
     is_sound = [crashes(o, "factual", agent) > crashes(o, "counterfactual", agent) for o in lines]
@@ -45,6 +46,7 @@ def main() -> None:
     print(f"{len(lines)} are shown with a fix, and {sum(is_sound)} of those last")
     print(f"{sum(why.bad_luck for why in shown)} of them are called bad luck")
     print(f"{sum(why.counterfactuals[0].sparsity > 1 for why in shown)} change two decisions")
+    print("No fix:", *(why for why in found if why not in shown), sep="\n  ")
     print("Certainties:", *sorted(why.counterfactuals[0].certainty for why in shown))
 
 

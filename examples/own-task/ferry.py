@@ -47,7 +47,7 @@ class Ferry(gymnasium.Env[Any, Any]):
         return np.array([*self.place, self.drift, *rock], np.float32)
 
 
-gymnasium.register("Ferry-v0", Ferry)
+gymnasium.register("Ferry-v0", f"{__name__}:Ferry")
 
 
 def pilot(observation: Any) -> int:

@@ -90,8 +90,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "mistake_unnamed": "Decision {number} was a mistake",
         "fix_held": "“{action}” all through decision {number} would have avoided the {failure}",
         "bad_luck": "The {failure} was bad luck: no safer decision was found",
-        "bad_luck_fix": "Bad luck: “{action}” at decision {number} avoids the {failure} here, but "
-        "was not found safer",
+        "bad_luck_fix": "Bad luck: this avoids the {failure} here, but was not found to be safer",
         "lucky": "{sentence}, with luck: it works in {percent}% of tries",
         "delayed": "Only delayed",
         "only_delays": "This change would only have delayed the {failure}",

@@ -5,6 +5,7 @@ not an agent that corrects itself at every step, nor a world with much chance in
 is a fix only if it is the agent's choice that was at fault, and not its luck.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, combinations, islice
@@ -41,7 +42,7 @@ ACCEPTED = 10  # Once the agent is at fault, it is worse to mark a right answer 
 # The steps that the test may simulate. Each world by which the change leads earns it more.
 STEPS_AT_FIRST = {False: 1000, True: 3000}  # By whether the change lasts in the episode itself.
 STEPS_PER_LEAD = 1500
-MOST_PAIRS, RELIABLE = 200, 0.8
+MOST_PAIRS, MOST_COMPARED = 200, 6
 FRESH = 10**6  # Worlds from this number on have had no part in choosing a fix.
 
 
@@ -73,22 +74,24 @@ class HandBack:
     def plans(self, verdict: Verdict) -> list[Plan]:
         """What to tell of, the best first. The first kind that there is any of:
 
-        valid fixes; after bad luck, a change that is reliable although no safer; two changes
-        that last together; changes that only get past the failure, the longest respite first.
+        valid fixes; after bad luck, a change that lasts more often than not, although it is no
+        safer; two changes that last together; changes that only get past the failure.
         """
-        singles = [(change,) for change in self._changes()]
+        singles: list[Plan] = [(change,) for change in self._changes()]
         if verdict.lasting:
             return self._best_first([(change,) for change in verdict.lasting])
-        if verdict.is_bad_luck or verdict.right:
-            best = self._best_first([plan for plan in singles if self.sequel(plan).is_safe])[:1]
-            return [plan for plan in best if self._share_safe(plan) >= RELIABLE]
-        lasting = (
-            plan for plan in self._pairs() if self.sequel(plan).is_safe and self._is_played(plan)
-        )
-        if pairs := [*islice(lasting, GLANCE_WORLDS)]:
-            return self._best_first(pairs)
+        if verdict.is_bad_luck:
+            bests = (self._some_lasting(plans)[:1] for plans in (singles, self._pairs()))
+            return next((one for one in bests if one and self._share_safe(one[0]) > 0.5), [])
+        steps = {step for step, _ in verdict.right}  # If one is at fault, it is to be changed.
+        if pairs := self._some_lasting(p for p in self._pairs() if not steps or p[0][0] in steps):
+            return pairs
         shown = len(self._failure.factual)
-        later = [plan for plan in singles if plan[0][0] + len(self.sequel(plan).actions) > shown]
+        later = [
+            plan
+            for plan in singles
+            if not self.sequel(plan).is_safe and plan[0][0] + len(self.sequel(plan).actions) > shown
+        ]
         return sorted(later, key=lambda plan: -self.sequel(plan).end.number)
 
     def sequel(self, plan: Plan, world: int | None = None) -> Sequel:
@@ -120,6 +123,10 @@ class HandBack:
             return next(play(self._task, self._agent, moment))
         held = Held(action) if isinstance(self._task, PacedTask) else action
         return held, self._task.after(moment, held)
+
+    def _some_lasting(self, plans: Iterable[Plan]) -> list[Plan]:
+        lasting = (plan for plan in plans if self.sequel(plan).is_safe and self._is_played(plan))
+        return self._best_first([*islice(lasting, MOST_COMPARED)])
 
     def _is_played(self, plan: Plan) -> bool:
         """Whether the episode lasts until its last change."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from explainers.agents.interface import Agent
 from explainers.agents.pacing import flat, steps_of
-from explainers.core.scenario import AnswerKey
+from explainers.core.scenario import MAX_DECISIONS, AnswerKey
 from explainers.methods.acter import properties
 from explainers.methods.acter.explanation import Counterfactual, Explanation
 from explainers.methods.acter.failures import Failure
@@ -36,6 +36,19 @@ def key_of(verdict: Verdict, first: Change) -> AnswerKey:
 def explain_by_hand_back(
     task: Task, agent: Agent, settings: ActerSettings, failure: Failure
 ) -> Searched:
+    """A failure that was settled before the usual decisions is searched again from further back."""
+    found = _search(task, agent, settings, failure)
+    is_usual = settings.horizon == description_of(task).decisions and not settings.lock
+    played = failure.prefix + failure.factual
+    earlier = Failure(failure.episode_seed, played[:-MAX_DECISIONS], played[-MAX_DECISIONS:])
+    is_settled = found.explanation.unavoidable is None and not found.explanation.bad_luck
+    if is_usual and is_settled and earlier.prefix != failure.prefix:
+        again = _search(task, agent, settings, earlier)
+        return again if any(fix.lasts for fix in again.fixes.values()) else found
+    return found
+
+
+def _search(task: Task, agent: Agent, settings: ActerSettings, failure: Failure) -> Searched:
     search = HandBack(task, agent, failure, settings)
     verdict = failure.verdict if isinstance(failure, JudgedFailure) else search.verdict()
     plans = search.plans(verdict)[: settings.options or 1]

@@ -117,13 +117,12 @@ class _Teller:
 
     def bad_luck(self, fix: Fix) -> dict[str, Replay]:
         """No decision is called a mistake."""
-        [step], say = fix.changed, self._say
-        facts = {"action": self.run.action_name(fix.actions[step]), "number": step + 1}
-        panels = [Panel(), self._panel("counterfactual", [step], "mark_changed")]
-        callout = self._callout(step, self.run.action_name(fix.actions[step]))
+        changes = {step: self.run.action_name(fix.actions[step]) for step in fix.changed}
+        panels = [Panel(), self._panel("counterfactual", fix.changed, "mark_changed")]
+        callouts = {step: self._callout(step, new) for step, new in changes.items()}
         return {
-            "non_actionable": Replay(say("bad_luck")),
-            "counterfactual": Replay(say("bad_luck_fix", **facts), panels, {step: callout}),
+            "non_actionable": Replay(self._say("bad_luck")),
+            "counterfactual": Replay(self._say("bad_luck_fix"), panels, callouts),
         }
 
     def key_moment(self, step: int | None) -> Replay:
