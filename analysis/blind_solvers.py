@@ -17,6 +17,7 @@ IDENTIFICATION: Final = "identification"
 CORRECTION: Final = "correction"
 PREDICTION: Final = "prediction"
 CONSTANT, NEAREST, TREE = "the best constant answer", "the nearest training item", "a small tree"
+FROM_THE_END = "a constant answer counted from the end"
 TASKS: dict[Measure, str] = {
     IDENTIFICATION: "finding the step at fault",
     CORRECTION: "finding the step and its fix",
@@ -155,6 +156,8 @@ def audit(training: Sequence[Problem], tests: Sequence[Problem], title: str = "T
                 name: sum(test.accepts(solver(test), measure) for test in own)
                 for name, solver in solvers.items()
             }
+            if len({len(test.page) for test in own}) > 1:
+                scores[FROM_THE_END] = _best_from_the_end(own, measure)
             chance = round(sum(test.chances[measure] for test in own), 6)
             marks.append(Marks(measure, len(own), chance, best_constant(own, measure), scores))
     taught = {lesson.likeness: lesson.name for lesson in reversed(training) if lesson.likeness}
@@ -175,6 +178,13 @@ def constant_bound(items: int) -> int:
 def best_constant(problems: Sequence[Problem], measure: str) -> int:
     """In how many of the problems one and the same answer is right."""
     counts = Counter(answer for one in problems for answer in one.right.get(measure, ()))
+    return max(counts.values(), default=0)
+
+
+def _best_from_the_end(problems: Sequence[Problem], measure: str) -> int:
+    """As `best_constant`, for an answer such as "the last decision"."""
+    answers = ((one, answer) for one in problems for answer in one.right[measure])
+    counts = Counter((step and len(one.page) - step, action) for one, (step, action) in answers)
     return max(counts.values(), default=0)
 
 

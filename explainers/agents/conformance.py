@@ -9,13 +9,13 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from explainers.agents.interface import Agent
+from explainers.agents.interface import Agent, FunctionAgent
 from explainers.agents.pairing import prepare
 from explainers.core.errors import ExplainerError, require
 from explainers.tasks.failure_rules import NO_FAILURE
 from explainers.tasks.protocol import Task
 
-OBSERVATIONS = 200
+OBSERVATIONS, FEW_OBSERVATIONS = 200, 5
 TOLERANCE = 1e-4
 
 
@@ -36,6 +36,18 @@ def check_agent(
     except Exception as error:  # The agent may be the user's own code.
         fault = error if isinstance(error, ExplainerError) else f"It raises {error!r}."
         raise ExplainerError(f"The agent {actor.name} fails on {ready.name}. {fault}") from error
+
+
+def check_repeats_itself(agent: Agent, task: Task) -> None:
+    """Refuse a function that acts at random. No key could be trusted, nor any long decision."""
+    if isinstance(agent, FunctionAgent):
+        seen = [*islice(_observations(task), FEW_OBSERVATIONS)] * (OBSERVATIONS // FEW_OBSERVATIONS)
+        taken = [*map(task.actions.coerce, agent.act(copy.deepcopy(seen)))]
+        require(
+            taken[FEW_OBSERVATIONS:] == taken[:-FEW_OBSERVATIONS],
+            f"The agent {agent.name} takes different actions on the same observation. Turn its "
+            "exploration off, and let it keep no state.",
+        )
 
 
 def _observations(task: Task) -> Any:

@@ -52,6 +52,8 @@ class Card:
     title: str
     waiting: str
     sentences: Mapping[int, str]
+    is_spoken: bool = False
+    """Whether the text alternative gives `waiting`, which nothing else in it says."""
 
 
 @dataclass(frozen=True)

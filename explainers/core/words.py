@@ -91,6 +91,8 @@ SECTIONS: dict[str, dict[str, str]] = {
         "fix_held": "“{action}” all through decision {number} would have avoided the {failure}",
         "bad_luck": "The {failure} was bad luck: no safer decision was found",
         "bad_luck_fix": "Bad luck: this avoids the {failure} here, but was not found to be safer",
+        "for_seconds": "{sentence} for at least {count} s",
+        "for_steps": "{sentence} for at least {count} steps",
         "lucky": "{sentence}, with luck: it works in {percent}% of tries",
         "delayed": "Only delayed",
         "only_delays": "This change would only have delayed the {failure}",
@@ -342,7 +344,10 @@ class Words:
             text = self.say(values[placeholder[1].lower()])
             return capitalised(text) if placeholder[1].istitle() else text
 
-        return PLACEHOLDER.sub(filled, self.text_of(what.key))
+        text = self.text_of(what.key)
+        if what.key not in self.replaced and str(values.get("failure", "")).startswith((*"aeiou",)):
+            text = text.replace(" a {failure}", " an {failure}")
+        return PLACEHOLDER.sub(filled, text)
 
     def action(self, label: str) -> str:
         return self.replaced.get(self.numbered.get(label, "")) or self.say(action_phrase(label))

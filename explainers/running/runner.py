@@ -12,8 +12,9 @@ import cloudpickle
 import joblib
 import numpy as np
 
+from explainers.agents.conformance import check_repeats_itself
 from explainers.agents.interface import Agent
-from explainers.agents.pacing import PacedTask
+from explainers.agents.pacing import PacedTask, stepwise
 from explainers.agents.pairing import prepare
 from explainers.core import cluster
 from explainers.core.errors import ExplainerError, Interrupted
@@ -40,7 +41,7 @@ from explainers.tasks.failure_rules import NO_FAILURE, FailureSpec
 from explainers.tasks.protocol import Task
 
 UNITS = ".units"
-STEPWISE_NEEDS = ("second agent", "pixels", "torch module")
+STEPWISE_NEEDS = ("second agent", "pixels", "torch module", "values", "probabilities")
 TORCH_POOL_WORTH_S = 30.0  # torch uses every core itself, and each worker takes seconds to load it.
 
 log = logging.getLogger(__name__)
@@ -216,12 +217,14 @@ def set_up(
     settings = checked(method.settings, given, situation)
     if settings.groups and ready.actions.all is None:
         raise ExplainerError(f"Training and test scenarios need {NEEDS['listed actions']}.")
-    # One agent's decision is not another's, and what an agent sees is a matter of single steps.
+    # One agent's decision is not another's, and what an agent sees or values is of one step.
     can_be_paced = situation.has_own_pictures and not {*STEPWISE_NEEDS} & {*needs}
     if situation.is_paced and not can_be_paced:
         raise ExplainerError(f"With {method.name} on {ready.name}, a decision is a single step.")
     usual = description_of(ready).decision_steps if not settings.counts_steps else 1
     ready = _paced(ready, actor, (decision_steps or usual) if can_be_paced else 1)
+    if isinstance(ready, PacedTask) or settings.groups:
+        check_repeats_itself(actor, stepwise(ready))
     numbered = {
         ready.actions.label(one): f"actions.action_{one}" for one in ready.actions.all or ()
     }

@@ -8,7 +8,7 @@ from typing import Any
 from explainers.core.errors import SettingError
 from explainers.tasks.actions import Choices
 from explainers.tasks.description import TaskDescription, description_of
-from explainers.tasks.failure_rules import NO_FAILURE, Step, read_rule
+from explainers.tasks.failure_rules import NO_FAILURE, Step, is_wrecked, read_rule
 
 
 def describe(task: Any, given: TaskDescription | None) -> Any:
@@ -25,10 +25,11 @@ def describe(task: Any, given: TaskDescription | None) -> Any:
     elif "failure_name" not in description.model_fields_set and description.failure:
         noun = read_rule(description.failure).noun
         description = description.model_copy(update={"failure_name": noun})
-    if task.rule.is_guess and given and given.success:
-        ending = read_rule(given.success).test
-        test = partial(_ends_otherwise, ending)
-        task.rule, task.notice = replace(task.rule, test=test, is_guess=False), ""
+    if given and given.success and task.rule.name != NO_FAILURE.name:
+        ends_badly = partial(_ends_otherwise, read_rule(given.success).test)
+        task.rule = replace(task.rule, ruin=ends_badly)
+        if task.rule.is_guess:
+            task.rule, task.notice = replace(task.rule, test=ends_badly, is_guess=False), ""
     if task.rule.name != NO_FAILURE.name:
         task.rule = replace(task.rule, noun=description.failure_name)
     if description.success:
@@ -41,7 +42,7 @@ def describe(task: Any, given: TaskDescription | None) -> Any:
 
 
 def _ends_otherwise(success: Callable[[Step], bool], step: Step) -> bool:
-    return step.terminated and not success(step)
+    return (step.terminated and not success(step)) or is_wrecked(step)
 
 
 def _renamed(task: Any, labels: list[str]) -> Choices:

@@ -15,6 +15,7 @@ from explainers.core.settings import StrictModel, checked
 from explainers.tasks.failure_rules import read_rule
 
 SUFFIXES = (".yaml", ".yml", ".json")
+MAY_BE_NONE = ("step_seconds", "burst_steps")
 OBSERVED = re.compile(r"\{(\d+)\}")
 """In `state`, stands for that number of the observation."""
 
@@ -109,6 +110,10 @@ class TaskDescription(StrictModel):
         return self.step_seconds and self.step_seconds * self.decision_steps
 
     @property
+    def safe_seconds(self) -> float | None:
+        return self.step_seconds and self.step_seconds * self.safe_steps
+
+    @property
     def changes_in_bursts(self) -> bool:
         return (self.burst_steps or self.decision_steps) < self.decision_steps
 
@@ -139,6 +144,8 @@ def read_description(given: DescriptionSpec) -> TaskDescription:
         return given
     is_file = isinstance(given, str | Path)
     fields = read_config(Path(given)) if isinstance(given, str | Path) else given
+    # A name with nothing after it counts as left out, where None is no value of its own.
+    fields = {k: v for k, v in fields.items() if v is not None or k in MAY_BE_NONE}
     try:
         return checked(TaskDescription, fields)
     except SettingError as error:

@@ -19,6 +19,8 @@ every:
     meant as its driver would see them.
   held_throughout: that one decision
   held_briefly: a short burst, at the start of that decision
+  seconds: "{count} s"
+  turns: "{count} turns"
   by_turns: At each turn
   each_second: Once a second
   each_moment: Every {seconds} seconds
@@ -119,7 +121,9 @@ correcting:
   afterwards_agent:
     - - Your choice is held for {held}.
       - Then **the program takes over again**, and makes its later decisions afresh.
-      - More than one answer can be right, and any of those counts.
+      - Any change counts that would have kept it safe in that very scene.
+      - It must stay safe for at least {safe_for} more.
+      - So more than one answer can be right.
     - Where it “mostly” did one thing in its {steps} steps, you may also choose that same thing.
   briefing:
     - In **part 1** you will watch {training} of the program at work. Each points out **{adds}**.

@@ -44,7 +44,7 @@ def test_every_shipped_description_is_sound(name):
         ("FrozenLake-v1", None, "Down", "row 1, column 1. Left: the edge. Right: ice."),
         ("CliffWalking-v1", None, "Right", "in row 4, column 1"),
         ("Blackjack-v1", None, "Hit", "cards add up to 11, and the dealer shows 10"),
-        ("LunarLander-v3", "Box2D", "Steer left", "9.4 m above it"),
+        ("LunarLander-v3", "Box2D", "Steer left", "9.9 m above it"),
         ("MiniGrid-LavaGapS5-v0", "minigrid", "Turn right", "row 2, column 2 and faces right"),
         ("merge-v1", None, "Carry on", "The car goes at 108 km/h"),
         ("ALE/Breakout-v5", "ale_py", "Fire", "Lives left: 5"),
@@ -124,6 +124,12 @@ def test_any_other_end_is_taken_for_a_failure_with_a_notice(rewards):
 def test_a_described_success_is_no_failure():
     with pytest.warns(UserWarning, match="never failed"):
         explain(Corridor((0, 0, 1)), lambda _: 0, episodes=1, description={"success": "goal"})
+
+
+def test_an_end_that_is_no_success_does_not_avoid_another_failure():
+    task = make_task(Corridor((0, 0, -1)), None, "timeout", {"success": "goal:reward_above=0"})
+    end = last_moment(task, lambda _: 0)
+    assert (end.failed, end.is_lost) == (False, True)
 
 
 def test_a_description_amends_the_shipped_one_and_another_failure_loses_its_words():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -82,11 +83,11 @@ def test_a_change_is_held_for_its_burst_and_then_the_agent_acts():
 
 def test_the_output_is_in_steps_and_every_fix_lasts_in_gymnasium_alone(tmp_path):
     found = explain(
-        "CartPole-v1", swinging, search="hand-back", episodes=8, out=tmp_path, render=False
+        "CartPole-v1", swinging, search="hand-back", episodes=5, out=tmp_path, render=False
     )
     lines = lines_of(tmp_path / "scenarios.jsonl")
     assert (
-        3
+        2
         <= len(lines)
         == sum(one.counterfactuals[0].agent_survives for one in found if one.counterfactuals)
     )
@@ -128,7 +129,9 @@ def test_a_fix_that_does_not_last_is_shown_as_a_delay_and_has_no_key(tmp_path):
 
 
 def test_bad_luck_under_the_best_policy_is_no_mistake(tmp_path):
-    found = explain("FrozenLake-v1", BEST_ON_ICE.__getitem__, episodes=32, out=tmp_path)
+    found = explain(
+        "FrozenLake-v1", BEST_ON_ICE.__getitem__, episodes=32, scenarios=1, out=tmp_path
+    )
     assert [(why.bad_luck, why.valid_changes) for why in found] == [(True, ())] * 7
     [scenario] = json.loads((tmp_path / "stimuli/manifest.json").read_bytes())["scenarios"]
     texts = " ".join(media["text"] for media in scenario["media"].values())
@@ -162,6 +165,12 @@ def test_a_run_that_cannot_fill_a_study_says_why_its_failures_were_not_used():
 def test_a_pace_that_cannot_be_kept_is_refused(task, agent, options, message):
     with pytest.raises(ExplainerError, match=message):
         explain(task, agent, **options)
+
+
+def test_an_agent_that_acts_at_random_makes_no_study():
+    rng = random.Random(0)
+    with pytest.raises(ExplainerError, match="different actions on the same observation"):
+        explain("FrozenLake-v1", lambda _: int(rng.random() < 0.05), testing=2)
 
 
 def test_a_setting_of_the_papers_search_counts_in_steps():

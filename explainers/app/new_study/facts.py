@@ -7,6 +7,7 @@ from explainers.app.new_study.wording import Markdown, Wording, escaped
 from explainers.core.errors import SettingError
 from explainers.core.words import Words
 from explainers.tasks.description import TaskDescription, description_of
+from explainers.tasks.protocol import MAX_EPISODE_STEPS
 
 MAX_LISTED_ACTIONS = 20
 VOWELS = tuple("aeiou")
@@ -63,6 +64,7 @@ def wording_for(task: Any, effects: dict[str, str], material: Material) -> Wordi
         choices=str(len(effects)),
         decisions=str(min(lengths)) if len(lengths) == 1 and min(lengths) > 1 else "few",
         steps=str(about.decision_steps) if about.decision_steps > 1 else "",
+        safe_for=_safe_time(about, wording),
         held=wording.line("held_briefly" if about.changes_in_bursts else "held_throughout"),
         training=_counted(len(material.arms[0].scenarios), wording),
         tests=_counted(len(tests), wording),
@@ -87,6 +89,13 @@ def _sentence(text: str) -> str:
 def _counted(count: int, wording: Wording) -> str:
     name = "videos" if count > 1 else "video"
     return wording.knowing(count=str(count or "")).line(name)
+
+
+def _safe_time(about: TaskDescription, wording: Wording) -> str:
+    """Empty if it reaches the end of any episode."""
+    count = f"{about.safe_seconds or about.safe_steps:.3g}"
+    text = wording.knowing(count=count).line("seconds" if about.safe_seconds else "turns")
+    return text * (0 < about.safe_steps < MAX_EPISODE_STEPS)
 
 
 def _pace(about: TaskDescription, wording: Wording) -> str:

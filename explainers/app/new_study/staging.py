@@ -58,6 +58,6 @@ def _with_commentary(scenario: Scenario, task: Any, run: Run) -> Scenario:
     ending = "episode.conclusion" if scenario.avoided_for is None else "acter.ended"
     view = Replay(
         run.say(ending, failure=failure_phrase(task.rule.noun)),
-        card=Card(run.say("episode.conclusion"), tally, {}),
+        card=Card(run.say("episode.conclusion"), tally, {}, is_spoken=True),
     )
     return replace(scenario, views={**scenario.views, COMMENTARY: view})

@@ -24,9 +24,10 @@ MOST_RIGHT_SHARE = 0.5
 TOO_SOON = "came too soon in the episode"
 BAD_LUCK = "were bad luck, with no decision at fault"
 NO_FIX = "have no fix among the decisions shown"
-NO_LASTING_FIX = "have no single change that lasts"
+NO_LASTING_FIX = "have no single better decision that lasts"
 NOT_ONE_FIX = "have no fix of a single decision, or several"
 FIX_DOES_NOT_LAST = "have only fixes that do not last once the agent takes over"
+UNFAIR = "have a better decision that fails by chance, and would be marked wrong"
 TOO_EASY = "are fixed by most changes, so that a guess would be right"
 
 
@@ -75,20 +76,22 @@ def _by_sequences(
 def _by_hand_back(
     task: Task, agent: Agent, failure: Failure, settings: ActerSettings
 ) -> Candidate | str:
-    """Its drawbacks are a short clip, and many right answers."""
+    """Its drawbacks are a short clip, many right answers, and a fix that is lucky."""
     shown = len(failure.factual)
     if shown < min(FEWEST_DECISIONS, settings.horizon):
         return TOO_SOON
-    verdict = HandBack(task, agent, failure, settings).verdict()
-    if not verdict.lasting:
+    search = HandBack(task, agent, failure, settings)
+    if not (verdict := search.verdict()).sound:
         return BAD_LUCK if verdict.is_bad_luck else NO_LASTING_FIX
+    if verdict.unlucky:
+        return UNFAIR
     mixed = failure.mixed(task)
-    share = len(verdict.right) / (shown * (len(task.actions.all or ()) - 1) + sum(mixed))
-    if share > MOST_RIGHT_SHARE and len(verdict.right) > 1:
+    share = len(verdict.lasting) / (shown * (len(task.actions.all or ()) - 1) + sum(mixed))
+    if share > MOST_RIGHT_SHARE and len(verdict.lasting) > 1:
         return TOO_EASY
     subject = JudgedFailure(failure.episode_seed, failure.prefix, failure.factual, verdict)
-    key = key_of(verdict, verdict.lasting[0])
+    key = key_of(verdict, verdict.sound[0])
+    doubt = 1 - max(search.glance((change,)) for change in verdict.sound)
+    drawbacks = settings.horizon - shown + share + doubt
     page = tuple(zip(failure.factual, (MIXED * one for one in mixed), strict=True))
-    return Candidate(
-        failure.episode_seed, key, settings.horizon - shown + share, subject, page=page
-    )
+    return Candidate(failure.episode_seed, key, drawbacks, subject, page=page)

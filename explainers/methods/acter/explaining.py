@@ -91,7 +91,7 @@ def explain_failures(
 
 
 def _reason_against(why: Explanation) -> str:
-    return BAD_LUCK if why.bad_luck else FIX_DOES_NOT_LAST if why.valid_changes else NO_FIX
+    return BAD_LUCK if why.bad_luck else FIX_DOES_NOT_LAST if why.unavoidable is False else NO_FIX
 
 
 def _search_sequences(

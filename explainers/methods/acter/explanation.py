@@ -73,7 +73,7 @@ class Explanation(Watchable):
     bad_luck: bool = False
     """The hand-back search found the agent's decisions often safe, and no other safer."""
     valid_changes: tuple[tuple[int, Action], ...] = ()
-    """Every valid fix that the hand-back search found, as a decision, from 1, and an action."""
+    """If the agent is at fault, each change that lasts: a decision, from 1, and an action."""
 
     def __str__(self) -> str:
         at = f"Episode {self.episode_seed} fails at step {len(self.prefix) + len(self.factual)}."

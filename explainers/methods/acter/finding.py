@@ -19,7 +19,7 @@ MIN_EPISODES_PER_UNIT, MAX_PLAYING_UNITS = 10, 40
 # By whether the search hands back, which is for tasks that are far slower to play.
 EPISODES_PER_BATCH = {False: 100, True: 5}
 HOPELESS_AFTER_EPISODES = {False: 5_000, True: 600}
-CANDIDATES_PER_PLACE = {False: 10, True: 5}
+CANDIDATES_PER_PLACE = {False: 10, True: 3}
 """With so many, it stops looking for a test that defeats the blind solvers."""
 REPLAYED_CANDIDATES_PER_PLACE = 1.25  # Where each branch is played from the seed, they are dear.
 

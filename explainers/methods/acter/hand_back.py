@@ -31,14 +31,14 @@ Change = tuple[int, Any]
 Plan = tuple[Change, ...]
 """Changes in their order. Between them and after them, the agent decides."""
 
-TRIAL_WORLDS = 20
+TRIAL_WORLDS = 30
 DOOMED_SHARE = 0.1  # The agent's own decision is doomed if it is safe in no more of the worlds.
 GLANCE_WORLDS, MOST_WORLDS = 4, 600
 # A sequential test, on the worlds in which only one of two actions is safe: is that the change
 # half of the time, or this often? A change that is no safer passes at most once in `PROVEN`.
 IF_SAFER = (0.65, 0.85)
 PROVEN, DISPROVEN = 500, 0.2
-ACCEPTED = 10  # Once the agent is at fault, it is worse to mark a right answer wrong.
+LEAST_GAIN = 0.1  # Any change that only stalls gains a little, as the safe time runs out.
 # The steps that the test may simulate. Each world by which the change leads earns it more.
 STEPS_AT_FIRST = {False: 1000, True: 3000}  # By whether the change lasts in the episode itself.
 STEPS_PER_LEAD = 1500
@@ -48,10 +48,12 @@ FRESH = 10**6  # Worlds from this number on have had no part in choosing a fix.
 
 @dataclass(frozen=True)
 class Verdict:
-    right: tuple[Change, ...]
-    """Every valid fix: it lasts where the agent's own decision was doomed, or is proven safer."""
     lasting: tuple[Change, ...]
-    """Those of them that last in this very episode."""
+    """Every change that lasts in this very episode, be it by luck."""
+    sound: tuple[Change, ...]
+    """Those of them that are safer than the agent's own decision."""
+    unlucky: tuple[Change, ...]
+    """Changes that are safer, and yet do not last in this episode."""
     is_bad_luck: bool
     """The agent's decisions were often safe, and no other was shown to be safer."""
 
@@ -66,24 +68,28 @@ class HandBack:
 
     def verdict(self) -> Verdict:
         changes, steps = self._changes(), range(len(self._failure.factual))
-        is_at_fault = any(self._is_right(change, PROVEN) for change in changes)
-        right = tuple(one for one in changes if is_at_fault and self._is_right(one, ACCEPTED))
-        lasting = tuple(change for change in right if self.sequel((change,)).is_safe)
-        return Verdict(right, lasting, not right and not all(map(self._is_doomed, steps)))
+        lasting = tuple(change for change in changes if self.sequel((change,)).is_safe)
+        safer = [change for change in changes if self._is_safer(change, change in lasting)]
+        return Verdict(
+            lasting,
+            sound=tuple(change for change in safer if change in lasting),
+            unlucky=tuple(change for change in safer if change not in lasting),
+            is_bad_luck=not safer and not all(map(self._is_doomed, steps)),
+        )
 
     def plans(self, verdict: Verdict) -> list[Plan]:
         """What to tell of, the best first. The first kind that there is any of:
 
-        valid fixes; after bad luck, a change that lasts more often than not, although it is no
+        sound fixes; after bad luck, a change that lasts more often than not, although it is no
         safer; two changes that last together; changes that only get past the failure.
         """
         singles: list[Plan] = [(change,) for change in self._changes()]
-        if verdict.lasting:
-            return self._best_first([(change,) for change in verdict.lasting])
+        if verdict.sound:
+            return self._best_first([(change,) for change in verdict.sound])
         if verdict.is_bad_luck:
             bests = (self._some_lasting(plans)[:1] for plans in (singles, self._pairs()))
             return next((one for one in bests if one and self._share_safe(one[0]) > 0.5), [])
-        steps = {step for step, _ in verdict.right}  # If one is at fault, it is to be changed.
+        steps = {step for step, _ in verdict.unlucky}  # If one is at fault, it is to be changed.
         if pairs := self._some_lasting(p for p in self._pairs() if not steps or p[0][0] in steps):
             return pairs
         shown = len(self._failure.factual)
@@ -136,12 +142,16 @@ class HandBack:
         worlds = range(FRESH, FRESH + self._settings.worlds)
         return sum(self.sequel(plan, world).is_safe for world in worlds) / len(worlds)
 
+    def glance(self, plan: Plan) -> float:
+        """The share of a few worlds in which it lasts."""
+        worlds = range(0 if self._is_deterministic else GLANCE_WORLDS)
+        return fmean([self.sequel(plan, world).is_safe for world in worlds] or [1])
+
     def _best_first(self, plans: list[Plan]) -> list[Plan]:
         """The surest at a glance, then those that reach the task's goal, then the latest."""
 
         def rank(plan: Plan) -> tuple[float, ...]:
-            worlds = range(0 if self._is_deterministic or len(plans) == 1 else GLANCE_WORLDS)
-            safe = sum(self.sequel(plan, world).is_safe for world in worlds)
+            safe = self.glance(plan) if len(plans) > 1 else 1
             return -safe, -self.sequel(plan).end.is_won, -plan[0][0]
 
         return sorted(plans, key=rank)
@@ -164,20 +174,16 @@ class HandBack:
             and (action not in forbidden and step + 1 not in settings.lock)
         ]
 
-    def _is_right(self, change: Change, proof: float) -> bool:
-        lasts = self.sequel((change,)).is_safe
-        if self._is_deterministic:
-            return lasts
-        return (lasts and self._is_doomed(change[0])) or self._is_safer(change, lasts, proof)
-
     def _is_doomed(self, step: int) -> bool:
         if self._is_deterministic:
             return True
         safe = accumulate(self._is_own_safe(step, world) for world in range(TRIAL_WORLDS))
         return all(count <= DOOMED_SHARE * TRIAL_WORLDS for count in safe)
 
-    def _is_safer(self, change: Change, lasts: bool, proof: float) -> bool:
+    def _is_safer(self, change: Change, lasts: bool) -> bool:
         """Than the agent's own decision, in the same worlds. Unpromising ones are given up."""
+        if self._is_deterministic or (lasts and self._is_doomed(change[0])):
+            return lasts
         wins = losses = steps = 0
         kept = 0 if is_replayed(self._task) else self._before[change[0]].number
         for world in range(MOST_WORLDS):
@@ -189,9 +195,9 @@ class HandBack:
             steps += changed.end.number + own.end.number - 2 * kept
             odds = fmean((2 * p) ** wins * (2 - 2 * p) ** losses for p in IF_SAFER)
             budget = STEPS_AT_FIRST[lasts] + STEPS_PER_LEAD * max(wins - losses, 0)
-            if steps > budget or not DISPROVEN < odds < proof:
+            if steps > budget or not DISPROVEN < odds < PROVEN:
                 break
-        return odds >= proof
+        return odds >= PROVEN and wins - losses >= LEAST_GAIN * (world + 1)
 
     def _is_own_safe(self, step: int, world: int) -> bool:
         return self.sequel(((step, None),), world).is_safe

@@ -26,10 +26,10 @@ class JudgedFailure(Failure):
 
 
 def key_of(verdict: Verdict, first: Change) -> AnswerKey:
-    """Every valid fix. `first` is the one that the clips tell of."""
+    """Every change that lasts. `first` is the one that the clips tell of."""
     step, action = first
-    same_step = [other for at, other in verdict.right if at == step and other != action]
-    others = tuple(change for change in verdict.right if change[0] != step)
+    same_step = [other for at, other in verdict.lasting if at == step and other != action]
+    others = tuple(change for change in verdict.lasting if change[0] != step)
     return AnswerKey((action, *same_step), step, others)
 
 
@@ -70,15 +70,20 @@ def _search(task: Task, agent: Agent, settings: ActerSettings, failure: Failure)
         lookahead=0,
         locked=tuple(sorted(set(settings.lock))),
         forbidden=tuple(find_action(task.actions, name) for name in settings.forbid),
-        front_size=len(verdict.lasting),
+        front_size=len(verdict.sound),
         last_avoidable_step=max((step + 1 for step, _ in verdict.lasting), default=None),
-        unavoidable=False if verdict.right or any(fix.lasts for fix in fixes) else None,
+        unavoidable=False
+        if verdict.lasting or verdict.unlucky or any(fix.lasts for fix in fixes)
+        else None,
         baselines={},
         decision_steps=description_of(task).decision_steps,
         bad_luck=verdict.is_bad_luck,
-        valid_changes=tuple((step + 1, action) for step, action in verdict.right),
+        valid_changes=tuple(
+            (step + 1, action) for step, action in verdict.lasting if verdict.sound
+        ),
     )
-    key = key_of(verdict, plans[0][0]) if verdict.lasting and task.actions.all else None
+    is_fair = verdict.sound and not verdict.unlucky and task.actions.all
+    key = key_of(verdict, plans[0][0]) if is_fair else None
     plain = Failure(seed, failure.prefix, failure.factual)
     return Searched(explanation, plain, {"counterfactual": fixes[0]} if fixes else {}, key)
 
@@ -89,7 +94,8 @@ def _fix(task: Task, failure: Failure, search: HandBack, plan: Plan) -> Fix:
     task.confirm(failure.episode_seed, failure.prefix + played, sequel.end)
     changed = tuple(step for step, _ in plan)
     aftermath = played[shown : shown + MOST_AFTERMATH_DECISIONS]
-    return Fix(played[:shown], changed, sequel.is_safe, search.certainty(plan), aftermath)
+    facts = changed, sequel.is_safe, search.certainty(plan), aftermath
+    return Fix(played[:shown], *facts, is_for_a_time=not sequel.end.ended)
 
 
 def _counterfactual(

@@ -30,6 +30,9 @@ def take_over(task: Task, agent: Agent, moment: Moment, failed_at: int) -> Seque
             action = task.actions.coerce(agent.act([moment.observation])[0])
             moment = task.after_discarding(moment, action)
         else:
-            action, moment = next(play(task, agent, moment))
+            action, later = next(play(task, agent, moment))
+            if later.is_lost and later.number > deadline:  # A long decision has run past it.
+                break
+            moment = later
         actions.append(action)
     return Sequel(tuple(actions), moment)

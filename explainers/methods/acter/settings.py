@@ -58,6 +58,8 @@ class ActerSettings(SharedSettings):
             given.get(name) not in (None, "auto", (), []) for name in OF_THE_PAPER
         )
         is_for_study = given.get("training") or given.get("testing")
+        if is_for_study and given.get("search", "auto") == "auto" and not given.get("baselines"):
+            is_papers = False
         suits = situation.has_own_pictures and (situation.suits_hand_back or is_for_study)
         if given.get("search") == "hand-back" or situation.is_paced or (suits and not is_papers):
             search = "hand-back" if given.get("search", "auto") == "auto" else given["search"]

@@ -11,7 +11,7 @@ from explainers.methods.acter.failures import Failure
 from explainers.methods.acter.properties import Certainty
 from explainers.methods.acter.settings import ActerSettings
 from explainers.tasks.actions import Actions
-from explainers.tasks.description import description_of
+from explainers.tasks.description import TaskDescription, description_of
 from explainers.tasks.protocol import Task
 
 LUCKY_BELOW = 0.9
@@ -26,6 +26,8 @@ class Fix:
     lasts: bool
     certainty: Certainty
     aftermath: Actions = ()
+    is_for_a_time: bool = False
+    """Whether the clip is to say for how long the fix is known to last."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def views_of(found: Searched, task: Task, run: Run) -> dict[str, Replay]:
         run,
         task.rule.noun,
         [*map(run.action_name, found.failure.factual)],
-        description_of(task).changes_in_bursts,
+        description_of(task),
     )
     if why.bad_luck:
         return teller.bad_luck(fixes["counterfactual"])
@@ -65,13 +67,13 @@ def rehearse_views(task: Task, settings: ActerSettings, run: Run) -> None:
     from explainers.rendering.replays.rehearsal import OTHER, rehearse
 
     def samples(label: str) -> Iterator[Replay]:
-        teller = _Teller(
-            run, task.rule.noun, [label] * settings.horizon, description_of(task).changes_in_bursts
-        )
+        teller = _Teller(run, task.rule.noun, [label] * settings.horizon, description_of(task))
         yield from (teller.key_moment(None), teller.key_moment(0))
         for count in {1, min(2, settings.horizon), settings.horizon}:
             for lasts in (True, False):
-                fix = Fix((), tuple(range(count)), lasts, certainty=0.5)
+                fix = Fix(
+                    (), tuple(range(count)), lasts, certainty=0.5, is_for_a_time=settings.hands_back
+                )
                 yield teller.mistakes(fix)
                 yield teller.counterfactual(OTHER, fix, dict.fromkeys(range(count), label))
 
@@ -84,8 +86,7 @@ class _Teller:
     failure_noun: str
     taken: Sequence[str]
     """The name of each of the agent's actions."""
-    in_bursts: bool
-    """Whether a change holds its action for only a part of a decision."""
+    about: TaskDescription
 
     def mistakes(self, fix: Fix) -> Replay:
         say, faults = self._say, fix.changed
@@ -103,8 +104,8 @@ class _Teller:
         faults = list(changes)
         first, second = changes[faults[0]], changes[faults[-1]]
         name = {1: "fix", 2: "fix_two"}.get(len(faults), "fix_several")
-        if name == "fix" and (self.in_bursts or first == self.taken[faults[0]]):
-            name = "fix_burst" if self.in_bursts else "fix_held"
+        if name == "fix" and (self.about.changes_in_bursts or first == self.taken[faults[0]]):
+            name = "fix_burst" if self.about.changes_in_bursts else "fix_held"
         verdict = self._say(name, action=first, first=first, second=second, **_numbers(faults))
         return Replay(
             self._with_luck(verdict, fix) if fix.lasts else self._say("only_delays"),
@@ -145,12 +146,16 @@ class _Teller:
         return self._say("mistake_callout", number=step + 1, action=self.taken[step])
 
     def _callout(self, step: int, new: str) -> str:
-        if self.in_bursts or new == self.taken[step]:
-            name = "burst_callout" if self.in_bursts else "hold_callout"
+        if self.about.changes_in_bursts or new == self.taken[step]:
+            name = "burst_callout" if self.about.changes_in_bursts else "hold_callout"
             return self._say(name, number=step + 1, action=new)
         return self._say("change_callout", number=step + 1, action=new, taken=self.taken[step])
 
     def _with_luck(self, verdict: str, fix: Fix) -> str:
+        if fix.is_for_a_time:
+            seconds, steps = self.about.safe_seconds, self.about.safe_steps
+            name = "for_seconds" if seconds else "for_steps"
+            verdict = self._say(name, sentence=verdict, count=f"{seconds or steps:.3g}")
         if fix.certainty == "deterministic" or fix.certainty >= LUCKY_BELOW:
             return verdict
         return self._say("lucky", sentence=verdict, percent=round(100 * fix.certainty))

@@ -186,9 +186,10 @@ class FrameFootage:
         if is_import_name(state):
             return str(OwnFunction(state)(env.unwrapped, moment.observation))
         with suppress(TypeError, ValueError):
-            numbers = [
-                f"{n:.3g}" for n in np.asarray(moment.observation, dtype=float).ravel()[:999]
-            ]
+            seen = moment.observation
+            parts = seen.values() if isinstance(seen, dict) else [seen]
+            flat_values = np.concatenate([np.asarray(part, float).ravel() for part in parts])[:999]
+            numbers = [f"{n:.0f}" if abs(n) >= 100 else f"{n:.3g}" for n in flat_values]
         if state:
             if max(map(int, OBSERVED.findall(state)), default=-1) >= len(numbers):
                 raise ExplainerError(

@@ -37,6 +37,8 @@ def narration(story: Story) -> str:
         if getattr(take.footage, "has_aftermath", False):
             later = take.footage.describe(len(take.decisions) + 1)
             paragraphs.append(words("acter_text.aftermath", scene=later))
+    if story.card and story.card.is_spoken:
+        paragraphs.append(" ".join([f"{story.card.title}:", *story.card.waiting.split()]))
     ending = story.conclusion
     if not ending.endswith(tuple(FULL_STOPS)):
         ending = words("acter_text.conclusion", conclusion=ending)

@@ -51,6 +51,7 @@ def minigrid(env: Any, observation: Any) -> str:
 
     under, carried = square(0 * ahead), env.carrying
     return (
+        f"Its mission: {env.mission}. "
         f"The walker is {_place(here[1], here[0])}{f', in the {under},' * (under != 'free')} and "
         f"faces {FACING[env.agent_dir]}. Ahead: {square(ahead)}. To its left: {square(-right)}. "
         f"To its right: {square(right)}."

@@ -40,7 +40,10 @@ class StepAction(Task):
     def fields(self, scenario: Scenario | None, words: Words) -> Fields:
         assert scenario is not None
         labels = [words.for_action(action) for action in scenario.actions]
-        steps = [labels[number - 1] for number in _taken(scenario)]
+        steps = [
+            labels[number - 1] + f" ({step['note']})" * bool(step.get("mixed") and step["note"])
+            for number, step in zip(_taken(scenario), scenario.steps, strict=True)
+        ]
         return {
             "step": Radios(self.step_question, steps, words["choose_step"], "timeline"),
             "action": Radios(self.action_question, labels, words["choose_answer"], "scale actions"),
