@@ -18,14 +18,16 @@ from scipy import ndimage
 from explainers import ExplainerError, explain
 from explainers.core.words import DEFAULTS, SECTIONS, Words, action_phrase, failure_phrase
 from explainers.core.words_file import default_file, parse_words, read_words
+from explainers.methods.acter import acter
 from explainers.rendering import fonts
 from explainers.rendering.lettering import Lettering, read_lettering
 from explainers.rendering.replays import clip
+from explainers.running.runner import set_up
 from explainers.tasks import make_task
 from explainers.tasks.failure_rules import NAMED
 from explainers.tasks.general.road_actions import ACTION_NAMES
-from explainers.tasks.general.vocabulary import KNOWN
 from explainers.tasks.pixels import atari
+from explainers.tasks.shipped import _entries, shipped_description
 
 FILES = Path(__file__).parent / "words"
 OTHER_FONT = fonts.default_font(False).with_name("STIXGeneral.ttf")
@@ -106,12 +108,23 @@ def test_every_label_and_failure_that_is_shipped_can_be_replaced():
     games = (atari.make_pong, atari.make_space_invaders, atari.make_ms_pacman)
     farm = make_task("farm").actions
     labels = [label for game in games for label in game.args[2]]
-    labels += [label for known in KNOWN.values() for label in known.labels]
+    labels += [
+        *shipped_description("CartPoleEnv").actions,
+        *shipped_description("FrozenLakeEnv").actions,
+    ]
     labels += [name.label for name in ACTION_NAMES.values()]
     labels += [*map(farm.label, farm.all), "Water 2.5 L", "Action -1"]
-    phrases = [*map(action_phrase, labels), *(failure_phrase(n) for _, n, _ in NAMED.values())]
-    assert [*map(str, phrases)] == [*labels, *(noun for _, noun, _ in NAMED.values())]
+    nouns = [noun for _, noun, _ in NAMED.values()]
+    nouns += [shipped_description(name).failure_name for name in _entries()]
+    phrases = [*map(action_phrase, labels), *map(failure_phrase, nouns)]
+    assert [*map(str, phrases)] == [*labels, *nouns]
     assert not re.findall("[A-Za-z]+", " ".join(map(read_words(GREEK).say, phrases)))
+
+
+def test_any_described_action_can_be_renamed_by_its_number():
+    words = {"actions": {"action_1": "Rollen"}}
+    runner = set_up(acter, "MountainCar-v0", lambda _: 1, {}, renders=False, words=words)
+    assert [*map(runner.lettering.words.action, ["Coast", "Push left"])] == ["Rollen", "Push left"]
 
 
 def test_numbers_and_numbered_actions_follow_the_words():
