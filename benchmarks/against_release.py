@@ -23,7 +23,7 @@ HIGHWAY, PIXELS = "acter --agent highway-dqn", "--agent highway-pixels-dqn"
 COMMANDS = {
     "acter": f"{HIGHWAY} --episodes 2000 --baselines all --no-render",
     "nsga2": f"{HIGHWAY} --episodes 300 --search nsga2 --no-render",
-    "farm": "acter --agent farm-dqn --episodes 300 --no-render",
+    "farm": "acter --agent farm-dqn --episodes 100 --no-render",
     "acter-clips": f"{HIGHWAY} --seed 25 --episodes 2",
     "safe-rl": f"safe-rl {PIXELS} --with-scene --states 40 --scenarios 2",
     "scene": f"scene {PIXELS} --states 80 --scenarios 6",

@@ -25,7 +25,7 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 
 DATABASE_FIXTURES = {"db", "transactional_db", "django_db_setup", "example_data"}
 # These use a database, but are about something else. What they ask of it, other tests ask too.
-SQLITE_ALONE = re.compile(r"/(browser/(?!test_journey)|explainers/|packaging/)|_plugins|_example_")
+SQLITE_ALONE = re.compile(r"/(browser/(?!test_journey)|explainers/|packaging/)|_plugins|_study\.py")
 
 
 @pytest.hookimpl(wrapper=True)

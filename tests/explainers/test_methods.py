@@ -147,7 +147,8 @@ def test_a_scenario_that_could_not_be_shown_is_refused_when_it_is_made(fields, f
 def test_scenarios_replay_with_gymnasium_alone(tmp_path):
     explain("CartPole-v1", lean, method=OPENINGS, episodes=3, out=tmp_path, render=False)
     lines = lines_of(tmp_path)
-    assert [(line["episode_seed"], line["decision"]) for line in lines] == [(0, 2), (1, 2), (2, 2)]
+    assert [line["episode_seed"] for line in lines] == [0, 1, 2]
+    assert {(line["decision"], line["decision_steps"]) for line in lines} == {(40, 20)}
     for line in lines:
         env = gymnasium.make(line["env_id"], **line["env_kwargs"])
         seen, _ = env.reset(seed=line["episode_seed"])
@@ -199,9 +200,9 @@ def test_an_agent_that_cannot_be_pickled_never_resumes_anothers_folder(tmp_path)
             return self.action
 
     run = partial(explain, "CartPole-v1", method=OPENINGS, episodes=1, out=tmp_path, render=False)
-    run(Locked(0))
+    run(Locked(0), decision_steps=1)
     with pytest.raises(ExplainerError, match="agent"):
-        run(Locked(1))
+        run(Locked(1), decision_steps=1)
     assert lines_of(tmp_path)[0]["branches"] == {"factual": [0, 0, 0]}
 
 

@@ -269,7 +269,7 @@ def test_a_crash_is_no_way_of_avoiding_another_failure(highway):
 def test_an_early_failures_steps_are_locked_by_the_numbers_that_the_output_uses():
     lake = {"task": "FrozenLake-v1", "env_config": {"is_slippery": False}, "episodes": 1}
     [free], [locked], [stuck] = (
-        explain(agent=lambda seen: 1 if seen == 0 else 2, lock=lock, **lake)
+        explain(agent=lambda seen: 1 if seen == 0 else 2, search="exact", lock=lock, **lake)
         for lock in ([], [2], [1, 2])
     )
     assert {fix.summary[:13] for fix in free.counterfactuals} == {"at decision 2"}

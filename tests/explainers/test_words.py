@@ -205,7 +205,7 @@ def test_a_damaged_file_is_refused_or_gives_words_that_can_be_said(place, damage
         ({"farm.dead_rotted": "verfault " * 20}, "does not fit"),
         ({"acter.mark_key": "SCHLÜSSELENTSCHEIDUNGSMOMENT"}, "does not fit"),
         ({"actions.harvest": "water 1 l"}, "could not tell them apart"),
-        ({"actions.action_3": "Ernten"}, "this task's actions are: Water 1 L"),
+        ({"actions.action_11": "Ernten"}, "this task's actions are: Water 1 L"),
     ],
 )
 def test_words_that_cannot_be_shown_are_refused_before_any_episode(tmp_path, words, problem):

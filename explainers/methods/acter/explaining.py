@@ -111,7 +111,8 @@ def _search_sequences(
         )
         index = next(lasting, None)
         option = options[index or 0]
-        actions = option.actions[: root.follow(option.actions).depth]
+        played = root.follow(option.actions).depth if option.ends_episode else None
+        actions = option.actions[:played]
         changed = tuple(step for step, action in enumerate(actions) if action != factual[step])
         return index or 0, Fix(actions, changed, index is not None, option.certainty)
 

@@ -88,7 +88,10 @@ class FrameFootage:
         self.notes |= dict.fromkeys(held, self._held_note)
         self.end = reach(task, seed, prefix + actions[: self.steps])  # This one can be branched.
         last = reach(task, seed, prefix + actions + aftermath) if self.has_aftermath else self.end
-        if not _look_alike(last, self._parts[-1].end):
+        expected = last
+        if (bare := getattr(self._plain, "unstacked", None)) is not None:
+            expected = reach(bare, seed, flat(steps)[: last.number])  # A camera stacks no frames.
+        if not _look_alike(expected, self._parts[-1].end):
             raise ExplainerError(
                 f"Episode {seed} of {task.name} goes differently while it is drawn, so no true "
                 "clip can be made of it. All randomness must follow from the seed."

@@ -41,7 +41,8 @@ class StepAction(Task):
         assert scenario is not None
         labels = [words.for_action(action) for action in scenario.actions]
         steps = [
-            labels[number - 1] + f" ({step['note']})" * bool(step.get("mixed") and step["note"])
+            labels[number - 1]
+            + (f" ({step['note']})" if step.get("mixed") and step["note"] else "")
             for number, step in zip(_taken(scenario), scenario.steps, strict=True)
         ]
         return {

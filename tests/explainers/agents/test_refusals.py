@@ -81,7 +81,8 @@ def test_an_off_policy_zip_is_compared_with_trial_play_where_the_bounds_tell_not
     model = model_in(vector_env(PENDULUM), SAC)
     model.observation_space = gymnasium.spaces.Box(-np.inf, np.inf, (3,))
     assert prepared([1, 0.01, 0.1]).notice == ""
-    assert "may have been trained under VecNormalize" in prepared([-0.5, 0.1, 0]).notice
+    assert "may have been trained under VecNormalize" in prepared([-0.5, 0.1, 3]).notice
+    assert prepared([-1, 0, 0]).notice == ""  # The episode may just have begun anew.
     with pytest.raises(ExplainerError, match="seems to have been trained under VecNormalize"):
         prepared([5, 0, 0])
 
