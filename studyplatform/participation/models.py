@@ -8,7 +8,7 @@ from django.utils.crypto import get_random_string
 
 from studyplatform.accounts.teams import team_of
 from studyplatform.studies.models import Study, Version
-from studyplatform.studies.outcomes import Outcome
+from studyplatform.studies.outcomes import OF_RUNS
 
 IN_PROGRESS = "in_progress"
 DROPPED_OUT = "dropped_out"
@@ -40,7 +40,7 @@ def new_invitation() -> str:
 
 
 def status_choices() -> list[tuple[str, str]]:
-    names = (IN_PROGRESS, *Outcome, OVER_QUOTA, WITHDRAWN)
+    names = (IN_PROGRESS, *OF_RUNS, OVER_QUOTA, WITHDRAWN)
     return [(name, name.replace("_", " ").capitalize()) for name in names]
 
 

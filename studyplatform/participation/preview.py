@@ -40,7 +40,8 @@ def preview(request: HttpRequest, study: Study) -> HttpResponse:
     if arm not in layout.arms:
         raise Http404
     slots = {slot.key: slot for slot in layout.run(arm)}
-    names = [FIRST, *slots, *(END + outcome for outcome in Outcome)]
+    codes = layout.definition.recruitment.codes
+    names = [FIRST, *slots, *(END + outcome for outcome in Outcome if outcome in codes)]
     name = _page_name(request.GET.get("page", FIRST), names, layout, arm)
     following = names[min(names.index(name) + 1, len(slots) + 1)]
     bar = {

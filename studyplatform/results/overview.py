@@ -16,10 +16,10 @@ from studyplatform.participation.models import (
     Participant,
 )
 from studyplatform.studies.models import Study
-from studyplatform.studies.outcomes import Outcome
+from studyplatform.studies.outcomes import OF_RUNS, Outcome
 
 STATUSES = list(
-    dict.fromkeys([Outcome.COMPLETED, IN_PROGRESS, DROPPED_OUT, *Outcome, OVER_QUOTA, WITHDRAWN])
+    dict.fromkeys([Outcome.COMPLETED, IN_PROGRESS, DROPPED_OUT, *OF_RUNS, OVER_QUOTA, WITHDRAWN])
 )
 
 

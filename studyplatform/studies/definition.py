@@ -19,6 +19,7 @@ CODE_PATTERN = r"^[A-Za-z0-9_-]*$"
 URL_PATTERN = r"^(https://[^\s/?#\x00]+[^\s\x00]*)?$"
 LANGUAGE_PATTERN = r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$"
 MAX_ITEMS_IN_PHASE = 500
+MAX_SCREEN_PX = 4000
 
 PhaseKind = Literal["consent", "instructions", "training", "testing", "likert", "debrief"]
 Repeat = Literal["no", "same", "split"]
@@ -26,6 +27,7 @@ Design = Literal["between", "within"]
 Code = Annotated[str, Field(max_length=40, pattern=CODE_PATTERN)]
 Url = Annotated[str, Field(max_length=500, pattern=URL_PATTERN)]
 Quota = Annotated[int, Field(ge=1, le=1_000_000)]
+Pixels = Annotated[int, Field(ge=1, le=MAX_SCREEN_PX)]
 WordsName = Annotated[Title, AfterValidator(check_name)]
 AnyItem: Any = Annotated[Union[*ITEM_TYPES.values()], Field(discriminator="type")]
 
@@ -81,6 +83,10 @@ class Recruitment(Part):
     shared_computers: bool = False
     dropout_minutes: int = Field(30, ge=1, le=10_080)
     attention_failures_to_exclude: int = Field(2, ge=1, le=100)
+    min_screen_width: Pixels | None = None
+    min_screen_height: Pixels | None = None
+    needs_video: bool = False
+    record_quality_signs: bool = False
 
     @field_validator("recruiter")
     @classmethod
@@ -88,6 +94,11 @@ class Recruitment(Part):
         if name not in RECRUITERS:
             raise ValueError(f"the recruiter must be one of {', '.join(RECRUITERS)}")
         return name
+
+    @property
+    def checks_devices(self) -> bool:
+        """Whether a newcomer's screen or video is tested before they get a place."""
+        return bool(self.min_screen_width or self.min_screen_height or self.needs_video)
 
     def return_url(self, outcome: Outcome, recruiter_id: str) -> str:
         """Empty if there is none, or if it needs an ID that has been erased."""

@@ -145,7 +145,8 @@ def _or_stand_in(item: dict[str, Any]) -> dict[str, Any]:
 
 
 def _document(study: Study) -> dict[str, Any]:
-    urls = {outcome: getattr(study, f"return_url_{outcome}") for outcome in Outcome}
+    outcomes = _outcomes(study)
+    urls = {outcome: getattr(study, f"return_url_{outcome}") for outcome in outcomes}
     return {
         "format_version": 1,
         **_pick(study, *STUDY_FIELDS),
@@ -158,11 +159,17 @@ def _document(study: Study) -> dict[str, Any]:
         ],
         "recruitment": {
             **_pick(study, *RECRUITMENT_FIELDS),
-            "codes": {outcome: getattr(study, f"code_{outcome}") for outcome in Outcome},
+            "codes": {outcome: getattr(study, f"code_{outcome}") for outcome in outcomes},
             "return_urls": {outcome: url for outcome, url in urls.items() if url},
         },
         "analysis": plan_document(study),
     }
+
+
+def _outcomes(study: Study) -> list[Outcome]:
+    """Those that the draft can lead to. A code that nobody can get must not change its hash."""
+    checks_devices = study.min_screen_width or study.min_screen_height or study.needs_video
+    return [one for one in Outcome if checks_devices or one is not Outcome.INCOMPATIBLE_DEVICE]
 
 
 def _pick(row: object, *names: str) -> dict[str, Any]:

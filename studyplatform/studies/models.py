@@ -62,6 +62,15 @@ def _url_field(name: str) -> "models.CharField[str, str]":
     return models.CharField(name, max_length=500, blank=True, validators=validators)
 
 
+def _pixels_field(
+    name: str, help_text: str
+) -> "models.PositiveIntegerField[int | None, int | None]":
+    validators = [MinValueValidator(1), MaxValueValidator(definition.MAX_SCREEN_PX)]
+    return models.PositiveIntegerField(
+        name, null=True, blank=True, validators=validators, help_text=help_text
+    )
+
+
 class Study(Owned):
     class State(models.TextChoices):
         NEW = "new", "Not yet open"
@@ -114,10 +123,28 @@ class Study(Owned):
     code_no_consent = _code_field("code for not consenting")
     code_screened_out = _code_field("code for failing the quiz")
     code_failed_attention = _code_field("code for failing attention checks")
+    code_incompatible_device = _code_field("code for an incompatible device")
     return_url_completed = _url_field("return address for completing")
     return_url_no_consent = _url_field("return address for not consenting")
     return_url_screened_out = _url_field("return address for failing the quiz")
     return_url_failed_attention = _url_field("return address for failing attention checks")
+    return_url_incompatible_device = _url_field("return address for an incompatible device")
+    min_screen_width = _pixels_field(
+        "least screen width",
+        "In CSS pixels. Phones have about 400, tablets 750 to 1,200, and laptops 1,280 or more.",
+    )
+    min_screen_height = _pixels_field("least screen height", "Small laptops have 720.")
+    needs_video = models.BooleanField(
+        "video must play",
+        default=False,
+        help_text="A short test clip must play before a place is given.",
+    )
+    record_quality_signs = models.BooleanField(
+        "record pasting and signs of automation",
+        default=False,
+        help_text="For the flags in the monitor and the export. The consent page then lists what "
+        "is recorded.",
+    )
     dropout_minutes = models.PositiveIntegerField(
         default=30,
         validators=[MinValueValidator(1), MaxValueValidator(10_080)],

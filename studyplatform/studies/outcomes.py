@@ -1,4 +1,4 @@
-"""The ways in which a participant's run can end. Each has its own code."""
+"""The ways in which a participant's visit can end. Each has its own code."""
 
 from enum import StrEnum
 
@@ -8,3 +8,9 @@ class Outcome(StrEnum):
     NO_CONSENT = "no_consent"
     SCREENED_OUT = "screened_out"
     FAILED_ATTENTION = "failed_attention"
+    INCOMPATIBLE_DEVICE = "incompatible_device"
+    """Met before a place is taken, so no run has it. Only a study that checks devices uses it."""
+
+
+OF_RUNS = (Outcome.COMPLETED, Outcome.NO_CONSENT, Outcome.SCREENED_OUT, Outcome.FAILED_ATTENTION)
+"""The outcomes of those who got a place."""

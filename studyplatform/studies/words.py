@@ -83,6 +83,9 @@ DEFAULT_WORDS = {
     "screened_out_heading": "The study ends here",
     "screened_out": "A question about the instructions was missed on every try, so you cannot go "
     "on. Thank you for your time.",
+    "incompatible_device_heading": "This study will not work on this device",
+    "incompatible_device": "You have not started, so you can still open the same link on another "
+    "device.",
     "please_return": "Please return the study on {recruiter}.",
     "your_code": "Your code",
     "return_to": "Return to {recruiter}",
