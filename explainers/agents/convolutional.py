@@ -102,7 +102,7 @@ class PixelAgent(nn.Module, Agent):
         self.action_of = tuple(range(architecture.outputs))
         try:
             with torch.device("meta"):  # So that a damaged description cannot ask for memory.
-                self.trunk, self.head = Trunk(architecture), _head(architecture)
+                self.trunk, self.head = Trunk(architecture), make_head(architecture)
             own = {key: value.detach().float().clone() for key, value in weights.items()}
             self.load_state_dict(own, assign=True)
         except RuntimeError as error:
@@ -214,7 +214,16 @@ def shifted(frames: Tensor, down: int, right: int) -> Tensor:
     return moved
 
 
-def _head(architecture: Architecture) -> nn.Sequential:
+def shifted_at_random(frames: Tensor) -> Tensor:
+    """A batch for training, moved by up to a pixel (Kostrikov, Yarats and Fergus, 2021).
+
+    So the agent's decisions do not hang on where exactly a pixel falls.
+    """
+    return shifted(frames, *torch.randint(-1, 2, (2,)).tolist())
+
+
+def make_head(architecture: Architecture) -> nn.Sequential:
+    """The layers from the trunk's features to the scores."""
     widths = [architecture.features, *architecture.hidden]
     layers: list[nn.Module] = []
     for inputs, outputs in zip(widths, architecture.hidden, strict=False):

@@ -1,5 +1,6 @@
 """Settings for training a pixel agent, and what each task and algorithm starts from."""
 
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -7,6 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from explainers.core.settings import DEVICE
 
 DEFAULT_STEPS = 500_000
+FINAL_RATE_SHARE = 0.05
+IMITATION_SHARE = 0.8
+"""Of `minutes`. The rest goes to reinforcement learning."""
 
 # Channels, kernel, stride and padding of each convolution, and the widths of the dense layers.
 # "nature" is Stable-Baselines3's CnnPolicy as it comes; "small" does a fifth of its work.
@@ -60,6 +64,44 @@ TASK_RECIPES: dict[tuple[str, str], dict[str, Any]] = {
 }
 ROAD_GAMMA, GAME_GAMMA = 0.85, 0.99
 
+
+@dataclass(frozen=True)
+class ImitationRecipe:
+    """How a task's teacher is imitated, and how that carries over to reinforcement learning."""
+
+    steps: int = 60_000
+    reinforcement_steps: int = 10_000
+    reuse: int = 8
+    """States learnt from, for each state played."""
+    batch_size: int = 64
+    learning_rate: float = 1e-3
+    weight_decay: float = 0.05
+    teacher_share: float = 0.4
+    """The teacher takes ever fewer of the actions, and none after this share of the steps."""
+    noise: float = 0.02
+    """The share of actions that are taken at random."""
+    value_weight: float = 0.2
+    q_per_logit: float = 0.1
+    """For DQN: the lead in Q-value that stands for a lead of 1 in the teacher's scores."""
+    anchor_weight: float = 1.0
+    """How firmly reinforcement learning is held to what was imitated. 0 lets it go."""
+
+
+IMITATION: dict[str, ImitationRecipe] = {}
+# After imitation, these are laid over `RECIPES`: small steps and little exploration.
+AFTER_IMITATION: dict[str, dict[str, Any]] = {
+    "dqn": {
+        "learning_rate": 5e-5,
+        "buffer_size": 20_000,
+        "gradient_steps": 1,
+        "exploration_initial_eps": 0.02,
+        "exploration_final_eps": 0.02,
+    },
+    "ppo": {"learning_rate": 5e-5, "ent_coef": 0.0, "clip_range": 0.1},
+    "a2c": {"learning_rate": 5e-5, "ent_coef": 0.0, "normalize_advantage": False},
+}
+TASKS_AFTER_IMITATION: dict[tuple[str, str], dict[str, Any]] = {}
+
 # Episodes that choose a checkpoint, and episodes that then score it. The rest are slow to play.
 EPISODES = {"highway": (100, 500), "roundabout": (15, 40)}
 GAME_EPISODES = (2, 5)
@@ -70,7 +112,15 @@ class PixelTrainingSettings(BaseModel):
 
     algorithm: Literal["dqn", "ppo", "a2c"] = Field("dqn", description="how the agent learns")
     network: Literal["small", "nature"] = Field("small", description="its convolutional network")
-    steps: int | None = Field(None, ge=1, description=f"environment steps ({DEFAULT_STEPS:,})")
+    imitate: bool = Field(False, description="first imitate a teacher that reads the true state")
+    imitation_steps: int | None = Field(
+        None, ge=1, description="environment steps of imitation (default: the task's own number)"
+    )
+    steps: int | None = Field(
+        None,
+        ge=1,
+        description=f"environment steps of the algorithm ({DEFAULT_STEPS:,}; few after imitation)",
+    )
     minutes: float | None = Field(None, gt=0, description="stop after this long instead")
     seed: int = Field(0, ge=0, lt=2**32, description="seeds the network and the episodes")
     learning_rate: float | None = Field(None, gt=0, description="the optimiser's first step size")
@@ -80,6 +130,26 @@ class PixelTrainingSettings(BaseModel):
     )
     test_episodes: int | None = Field(None, ge=1, description="episodes to score the agent")
     device: str = Field("auto", description=DEVICE, json_schema_extra={"admin": "device"})
+
+    @property
+    def imitates(self) -> bool:
+        return self.imitate or self.imitation_steps is not None
+
+
+def arguments_for(task: str, is_road: bool, settings: PixelTrainingSettings) -> dict[str, Any]:
+    """Those of the Stable-Baselines3 algorithm."""
+    algorithm = settings.algorithm
+    arguments = {"gamma": ROAD_GAMMA if is_road else GAME_GAMMA, **RECIPES[algorithm]}
+    if settings.imitates:
+        arguments |= AFTER_IMITATION[algorithm] | TASKS_AFTER_IMITATION.get((task, algorithm), {})
+    else:
+        arguments |= TASK_RECIPES.get((task, algorithm), {})
+    return arguments | settings.model_dump(include={"learning_rate", "gamma"}, exclude_none=True)
+
+
+def episodes_of(task: str) -> tuple[int, int]:
+    """How many episodes validate a checkpoint, and how many test the agent."""
+    return EPISODES.get(task, GAME_EPISODES)
 
 
 def score_in_words(test: dict[str, Any]) -> str:
