@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import imageio.v3 as iio
+import numpy as np
 from PIL import Image
 
 from explainers.core.files import replacing
@@ -22,5 +24,5 @@ def write_role(
         write_video(partial, clip, fps)
     for kind, picture in pictures.items():
         with replacing(folder / names[kind]) as partial:
-            picture.save(partial, compress_level=3)
+            iio.imwrite(partial, np.asarray(picture), extension=".png", compress_level=3)
     return names

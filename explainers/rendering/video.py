@@ -1,13 +1,12 @@
-"""Encode pictures as an MP4 that every browser plays."""
+"""Encode pictures as an MP4 that every browser plays, in the same colours."""
 
-import gc
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import imageio.v3 as iio
+import av
 import numpy as np
-from imageio.plugins.pyav import PyAVPlugin
+from av.video.reformatter import VideoReformatter
 from PIL import Image
 
 # The index comes first, so playback starts before the download ends.
@@ -19,23 +18,43 @@ ENCODER_OPTIONS = {
     "crf": "27",
     "threads": "1",  # Clips are encoded side by side.
 }
+PIXEL_FORMAT = "yuv420p"
+BT709, LIMITED_RANGE = 1, 1
+
+Picture = Image.Image | av.VideoFrame
+"""A drawing, or a decoded frame of another clip. Its width and height are even."""
 
 
-def write_video(path: Path, pictures: Iterable[tuple[Image.Image, int]], fps: int) -> None:
-    """`pictures` pairs each picture, of even width and height, with its number of frames."""
-    gc.freeze()  # imageio collects garbage on closing, and would walk every loaded library.
-    try:
-        _encode(path, pictures, fps)
-    finally:
-        gc.unfreeze()
+def write_video(path: Path, pictures: Iterable[tuple[Picture, int]], fps: int) -> None:
+    """Write H.264 in BT.709, tagged as such. `pictures` pairs each with its number of frames."""
+    with av.open(str(path), "w", "mp4", options=CONTAINER_OPTIONS) as video:
+        stream: Any = video.add_stream("libx264", fps, options=dict(ENCODER_OPTIONS))
+        codec = stream.codec_context
+        codec.pix_fmt, codec.color_range = PIXEL_FORMAT, LIMITED_RANGE
+        codec.colorspace = codec.color_primaries = codec.color_trc = BT709
+        for number, frame in enumerate(_frames(pictures)):
+            if number == 0:
+                codec.width, codec.height = frame.width, frame.height
+            frame.pts, frame.time_base = number, 1 / codec.framerate
+            video.mux(stream.encode(frame))
+        video.mux(stream.encode())
 
 
-def _encode(path: Path, pictures: Iterable[tuple[Image.Image, int]], fps: int) -> None:
-    with iio.imopen(path, "w", plugin=PyAVPlugin, container_options=CONTAINER_OPTIONS) as video:
-        video.init_video_stream("libx264", fps=fps, pixel_format="yuv420p")
-        stream: Any = video._video_stream  # imageio has no argument for the encoder's options.
-        stream.options = dict(ENCODER_OPTIONS)
-        for picture, repeats in pictures:
-            pixels = np.asarray(picture)
-            for _ in range(repeats):
-                video.write_frame(pixels)
+def _frames(pictures: Iterable[tuple[Picture, int]]) -> Iterator[av.VideoFrame]:
+    """Each picture is converted once, however long it stays."""
+    reformatter = VideoReformatter()
+    for picture, repeats in pictures:
+        frame = reformatter.reformat(
+            _as_frame(picture) if isinstance(picture, Image.Image) else picture,
+            format=PIXEL_FORMAT,
+            dst_colorspace="ITU709",
+            dst_color_range=LIMITED_RANGE,
+        )
+        frame.pict_type = av.video.frame.PictureType.NONE
+        yield from [frame] * repeats
+
+
+def _as_frame(image: Image.Image) -> av.VideoFrame:
+    """Pillow keeps four bytes for each pixel, so this form is the quickest to get."""
+    pixels = np.frombuffer(image.tobytes("raw", "RGBX"), np.uint8)
+    return av.VideoFrame.from_numpy_buffer(pixels.reshape(image.height, image.width, 4), "rgba")

@@ -8,7 +8,6 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 import av
-from PIL import Image
 
 from explainers.app.new_study.runs import Arm
 from explainers.core.files import replacing
@@ -68,9 +67,9 @@ def _lengthen(clip: _Clip, seconds: Fraction, fps: int, folder: Path) -> None:
     clip.media.update(video=str(longer), duration_ms=int(seconds * 1000))
 
 
-def _held(path: Path, clip: _Clip, fps: int, frames: int) -> Iterator[tuple[Image.Image, int]]:
+def _held(path: Path, clip: _Clip, fps: int, frames: int) -> Iterator[tuple[av.VideoFrame, int]]:
     """Each picture with its number of frames at the new rate. The last makes up the total."""
     each = fps // clip.fps
     with av.open(path) as video:
         for index, frame in enumerate(video.decode(video=0)):
-            yield frame.to_image(), each if index < clip.frames - 1 else frames - index * each
+            yield frame, each if index < clip.frames - 1 else frames - index * each
