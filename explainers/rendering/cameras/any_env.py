@@ -137,7 +137,7 @@ class FrameFootage:
 
     def _film(self, seed: int, before: Actions, parts: Sequence[Actions]) -> list[_Part]:
         """The lead-in, and as many of the other parts as are played before the episode is over."""
-        task: Any = self._plain
+        task: Any = getattr(self._plain, "filmed", self._plain)  # A compiled road cannot draw.
         env, framing = task.source.build_for_pictures(), Framing(self._about, self._lettering)
         if is_road := roads.is_road(env):
             roads.frame_for_people(env, (2 * INNER[0], 2 * INNER[1]))

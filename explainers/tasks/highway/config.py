@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from difflib import get_close_matches
 from itertools import pairwise
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -41,11 +41,14 @@ class NotCovered(ExplainerError):
     """The configuration asks for something that only highway-env itself can run."""
 
 
-class _Settings(BaseModel):
+class StrictSettings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
-class ObservationSettings(_Settings):
+Covered = TypeVar("Covered", bound=StrictSettings)
+
+
+class ObservationSettings(StrictSettings):
     type: Literal["Kinematics"]
     features: list[Feature] | None = None
     features_range: dict[Feature, tuple[float, float]] | None = None
@@ -59,7 +62,7 @@ class ObservationSettings(_Settings):
     include_obstacles: bool = True  # The road has none.
 
 
-class ActionSettings(_Settings):
+class ActionSettings(StrictSettings):
     type: Literal["DiscreteMetaAction"]
     longitudinal: Literal[True] = True
     lateral: Literal[True] = True
@@ -72,7 +75,7 @@ class ActionSettings(_Settings):
         return self
 
 
-class HighwaySettings(_Settings):
+class HighwaySettings(StrictSettings):
     """The names and defaults are highway-env's own."""
 
     observation: ObservationSettings = ObservationSettings(type="Kinematics")
@@ -118,9 +121,14 @@ def read_settings(config: Mapping[str, Any] | None) -> HighwaySettings:
     for name in set(relevant) - set(HighwaySettings.model_fields):
         if meant := get_close_matches(name, HighwaySettings.model_fields, n=1, cutoff=0.85):
             raise ExplainerError(f"highway-env would ignore {name!r}. Did you mean {meant[0]!r}?")
+    return read_covered(HighwaySettings, relevant)
+
+
+def read_covered(kind: type[Covered], config: Mapping[str, Any]) -> Covered:
+    """`config` as settings of this kind, or `NotCovered` with the first that does not fit."""
     try:
         # Strictly, because highway-env converts nothing: to it, the text "false" is true.
-        return HighwaySettings.model_validate_json(json.dumps(as_json(relevant)), strict=True)
+        return kind.model_validate_json(json.dumps(as_json(config)), strict=True)
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(str(part) for part in problem["loc"])

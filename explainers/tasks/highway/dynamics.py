@@ -5,8 +5,9 @@ runs along x; lane 0 is the leftmost, centred on y = 0. Other drivers follow the
 Model (Treiber, Hennecke and Helbing, 2000) and change lane by MOBIL (Kesting, Treiber and Helbing,
 2007). Every car moves as a kinematic bicycle.
 
-Compiled functions that call each other stay in this one file, because numba's cache notices a
-change only in the file of the function that it is loading.
+The roundabout's cars are the same, and use the public functions here. numba's cache notices a
+change only in the file of the function that it is loading, so after editing this file, delete the
+`*.nbi` files under `explainers/`.
 """
 
 import math
@@ -14,6 +15,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 CAR = np.dtype(
     [
@@ -68,7 +70,11 @@ LANE_CHANGE_MAX_IMPOSED_BRAKING = 2.0
 LANE_CHANGE_MIN_SPEED_MPS = 1.0
 
 # Nothing here allocates, and counting references to the array would cost more than the physics.
-compiled = njit(cache=True, error_model="numpy", forceinline=True, _nrt=False)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+compiled = njit(cache=True, **_OPTIONS)
+"""For a function that Python calls."""
+inlined = register_jitable(forceinline=True, **_OPTIONS)
+"""For one that only compiled code calls. It gets no wrapper for Python, so it compiles sooner."""
 
 
 @compiled
@@ -84,10 +90,12 @@ def advance(
                 _choose_lane(cars, i, lanes)
                 cars[i].acceleration = _follow_traffic(cars, i)
         for i in range(len(cars)):
-            _steer(cars[i])
-            _move(cars[i], lanes, dt_s)
+            car = cars[i]
+            steer(car, car.y - car.target_lane * LANE_WIDTH_M, 0.0)
+            move(car, dt_s)
+            car.lane = min(max(math.ceil(car.y / LANE_WIDTH_M - 0.5), 0), lanes - 1)
         for i in range(1, len(cars)):  # The fast variant checks collisions with the ego only.
-            _collide(cars[0], cars[i], dt_s)
+            collide(cars[0], cars[i], dt_s)
 
 
 @compiled
@@ -100,59 +108,66 @@ def ego_status(cars: Traffic) -> tuple[float, float, float, int, int, bool, bool
     return ego.speed, forward_speed, time_gap_s, ego.lane, ego.target_lane, on_road, ego.crashed > 0
 
 
-@compiled
+@inlined
 def _command(ego: Car, action: int, target_speeds: Any, lanes: int) -> None:
     if action in (FASTER, SLOWER):
-        # One notch from the speed that the car has now, not from the one it is aiming at.
-        top = len(target_speeds) - 1
-        share = (ego.speed - target_speeds[0]) / (target_speeds[top] - target_speeds[0])
-        notch = _clip(np.rint(share * top), 0.0, top) + (1 if action == FASTER else -1)
-        ego.target_speed = target_speeds[int(_clip(notch, 0.0, top))]
+        change_speed(ego, action, target_speeds)
     elif action in (LEFT, RIGHT):
         lane = min(max(ego.target_lane + (1 if action == RIGHT else -1), 0), lanes - 1)
         if _can_reach(ego, lane):
             ego.target_lane = lane
 
 
+@inlined
+def change_speed(ego: Car, action: int, target_speeds: Any) -> None:
+    """Aim one notch from the speed that the car has now, not from the one it is aiming at."""
+    top = len(target_speeds) - 1.0
+    share = (ego.speed - target_speeds[0]) / (target_speeds[-1] - target_speeds[0])
+    notch = clip(np.rint(share * top), 0.0, top) + (1 if action == FASTER else -1)
+    ego.target_speed = target_speeds[int(clip(notch, 0.0, top))]
+
+
 # Following the car ahead (IDM)
 
 
-@compiled
+@inlined
 def _follow_traffic(cars: Traffic, i: int) -> float:
     car = cars[i]
     braking = _braking_in_lane(cars, i, car.lane)
     if car.target_lane != car.lane:
         braking = max(braking, _braking_in_lane(cars, i, car.target_lane))
-    acceleration = _free_acceleration(car, car.idm_exponent) - braking
-    return _clip(acceleration, -MAX_ACCELERATION, MAX_ACCELERATION)
+    acceleration = free_acceleration(car, car.idm_exponent, SPEED_LIMIT_MPS) - braking
+    return clip(acceleration, -MAX_ACCELERATION, MAX_ACCELERATION)
 
 
-@compiled
-def _free_acceleration(car: Car, exponent: float) -> float:
-    wanted_speed = abs(_not_zero(_clip(car.target_speed, 0.0, SPEED_LIMIT_MPS)))
+@inlined
+def free_acceleration(car: Car, exponent: float, limit_mps: float) -> float:
+    wanted_speed = abs(_not_zero(clip(car.target_speed, 0.0, limit_mps)))
     return COMFORT_ACCELERATION * (1 - (max(car.speed, 0.0) / wanted_speed) ** exponent)
 
 
-@compiled
+@inlined
 def _braking_in_lane(cars: Traffic, i: int, lane: int) -> float:
     leader = _leader(cars, i, lane)
-    return 0.0 if leader == NOBODY else _braking_for(cars[i], cars[leader])
+    if leader == NOBODY:
+        return 0.0
+    return braking_for(cars[i], cars[leader], cars[leader].x - cars[i].x)
 
 
-@compiled
-def _braking_for(car: Car, leader: Car) -> float:
-    return COMFORT_ACCELERATION * (_wanted_gap(car, leader) / _not_zero(leader.x - car.x)) ** 2
+@inlined
+def braking_for(car: Car, leader: Car, ahead_m: float) -> float:
+    return COMFORT_ACCELERATION * (wanted_gap(car, leader) / _not_zero(ahead_m)) ** 2
 
 
-@compiled
-def _wanted_gap(car: Car, leader: Car) -> float:
+@inlined
+def wanted_gap(car: Car, leader: Car) -> float:
     alignment = car.cos_heading * leader.cos_heading + car.sin_heading * leader.sin_heading
     closing_speed = car.speed - leader.speed * alignment
     time_to_match_s = closing_speed / (2 * math.sqrt(COMFORT_ACCELERATION * COMFORT_BRAKING))
     return JAM_DISTANCE_M + car.speed * (TIME_GAP_S + time_to_match_s)
 
 
-@compiled
+@inlined
 def _leader(cars: Traffic, i: int, lane: int) -> int:
     found, own_x, nearest_x = NOBODY, cars[i].x, math.inf
     for j in range(len(cars)):
@@ -162,7 +177,7 @@ def _leader(cars: Traffic, i: int, lane: int) -> int:
     return found
 
 
-@compiled
+@inlined
 def _follower(cars: Traffic, i: int, lane: int) -> int:
     found, nearest_x = NOBODY, -math.inf
     for j in range(len(cars)):
@@ -171,7 +186,7 @@ def _follower(cars: Traffic, i: int, lane: int) -> int:
     return found
 
 
-@compiled
+@inlined
 def _occupies(car: Car, lane: int) -> bool:
     return abs(car.y - lane * LANE_WIDTH_M) <= NEIGHBOUR_REACH_M
 
@@ -179,7 +194,7 @@ def _occupies(car: Car, lane: int) -> bool:
 # Changing lane (MOBIL, with no politeness)
 
 
-@compiled
+@inlined
 def _choose_lane(cars: Traffic, i: int, lanes: int) -> None:
     car = cars[i]
     if car.lane != car.target_lane:
@@ -192,19 +207,19 @@ def _choose_lane(cars: Traffic, i: int, lanes: int) -> None:
                 car.target_lane = lane
 
 
-@compiled
+@inlined
 def _is_cut_off(cars: Traffic, i: int) -> bool:
     """Whether a car close ahead is moving into the same lane."""
     car = cars[i]
     for j in range(len(cars)):
         other = cars[j]
         merging = other.target_lane == car.target_lane and other.lane != car.target_lane
-        if merging and 0 < other.x - car.x < _wanted_gap(car, other):
+        if merging and 0 < other.x - car.x < wanted_gap(car, other):
             return True
     return False
 
 
-@compiled
+@inlined
 def _is_worth_entering(cars: Traffic, i: int, lane: int) -> bool:
     car = cars[i]
     if abs(car.speed) < LANE_CHANGE_MIN_SPEED_MPS:
@@ -216,11 +231,12 @@ def _is_worth_entering(cars: Traffic, i: int, lane: int) -> bool:
     if j == NOBODY:
         return True
     # A driver judges the car behind with its own exponent, not with that car's.
-    imposed = _braking_for(cars[j], car) - _free_acceleration(cars[j], car.idm_exponent)
+    free = free_acceleration(cars[j], car.idm_exponent, SPEED_LIMIT_MPS)
+    imposed = braking_for(cars[j], car, car.x - cars[j].x) - free
     return imposed <= LANE_CHANGE_MAX_IMPOSED_BRAKING
 
 
-@compiled
+@inlined
 def _can_reach(car: Car, lane: int) -> bool:
     return abs(car.y - lane * LANE_WIDTH_M) <= 2 * LANE_WIDTH_M
 
@@ -228,22 +244,21 @@ def _can_reach(car: Car, lane: int) -> bool:
 # Steering and motion
 
 
-@compiled
-def _steer(car: Car) -> None:
+@inlined
+def steer(car: Car, offset_m: float, lane_heading: float) -> None:
     """Aim at the target lane's centre. The steering angle acts only through the slip angle."""
-    offset_m = car.y - car.target_lane * LANE_WIDTH_M
-    if car.crashed or (offset_m == 0 and car.heading == 0):
+    if car.crashed or (offset_m == 0 and car.heading == lane_heading):
         car.sin_slip = 0.0
         return
     speed = _not_zero(car.speed)
-    wanted_heading = math.asin(_clip(-LATERAL_GAIN * offset_m / speed, -1.0, 1.0))
-    turn = _clip(wanted_heading, -MAX_HEADING_RAD, MAX_HEADING_RAD) - car.heading
-    sin_slip = CAR_LENGTH_M / 2 / speed * (HEADING_GAIN * _wrapped(turn))
-    car.sin_slip = _clip(sin_slip, -MAX_SIN_SLIP, MAX_SIN_SLIP)
+    wanted_heading = math.asin(clip(-LATERAL_GAIN * offset_m / speed, -1.0, 1.0))
+    turn = lane_heading + clip(wanted_heading, -MAX_HEADING_RAD, MAX_HEADING_RAD) - car.heading
+    sin_slip = CAR_LENGTH_M / 2 / speed * (HEADING_GAIN * wrapped(turn))
+    car.sin_slip = clip(sin_slip, -MAX_SIN_SLIP, MAX_SIN_SLIP)
 
 
-@compiled
-def _move(car: Car, lanes: int, dt_s: float) -> None:
+@inlined
+def move(car: Car, dt_s: float) -> None:
     acceleration = -car.speed if car.crashed else car.acceleration
     if car.speed > MAX_SPEED_MPS:
         acceleration = min(acceleration, MAX_SPEED_MPS - car.speed)
@@ -260,15 +275,14 @@ def _move(car: Car, lanes: int, dt_s: float) -> None:
         car.heading += car.speed * car.sin_slip / (CAR_LENGTH_M / 2) * dt_s
         car.cos_heading, car.sin_heading = math.cos(car.heading), math.sin(car.heading)
     car.speed += acceleration * dt_s
-    car.lane = min(max(math.ceil(car.y / LANE_WIDTH_M - 0.5), 0), lanes - 1)
     car.lane_timer_s += dt_s
 
 
 # Collisions (separating axes)
 
 
-@compiled
-def _collide(ego: Car, other: Car, dt_s: float) -> None:
+@inlined
+def collide(ego: Car, other: Car, dt_s: float) -> None:
     """Mark an overlap as a crash. A predicted overlap pushes both cars, and crashes them next."""
     dx, dy = ego.x - other.x, ego.y - other.y
     if math.sqrt(dx * dx + dy * dy) > CAR_DIAGONAL_M + ego.speed * dt_s:
@@ -296,14 +310,14 @@ def _collide(ego: Car, other: Car, dt_s: float) -> None:
         ego.crashed = other.crashed = 1
 
 
-@compiled
+@inlined
 def _side_normal(car: Car, side: int) -> tuple[float, float]:
     """Outward from the rear, right, front and left side. The order breaks ties between pushes."""
     cos, sin = car.cos_heading, car.sin_heading
     return ((-cos, -sin), (-sin, cos), (cos, sin), (sin, -cos))[side]
 
 
-@compiled
+@inlined
 def _shadow(car: Car, axis_x: float, axis_y: float) -> tuple[float, float]:
     along = abs(car.cos_heading * axis_x + car.sin_heading * axis_y)
     across = abs(car.cos_heading * axis_y - car.sin_heading * axis_x)
@@ -311,23 +325,23 @@ def _shadow(car: Car, axis_x: float, axis_y: float) -> tuple[float, float]:
     return centre - reach / 2, centre + reach / 2
 
 
-@compiled
+@inlined
 def _gap(low: float, high: float, other_low: float, other_high: float) -> float:
     return other_low - high if low < other_low else low - other_high
 
 
-@compiled
-def _clip(value: float, low: float, high: float) -> float:
+@inlined
+def clip(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)
 
 
-@compiled
-def _wrapped(angle: float) -> float:
+@inlined
+def wrapped(angle: float) -> float:
     shifted = angle + math.pi
     return (shifted if 0 <= shifted < 2 * math.pi else shifted % (2 * math.pi)) - math.pi
 
 
-@compiled
+@inlined
 def _not_zero(value: float) -> float:
     if abs(value) > 0.01:
         return value

@@ -9,11 +9,9 @@ from explainers.tasks.actions import Action, Actions, ActionSpace
 from explainers.tasks.failure_rules import FailureSpec, read_rule
 from explainers.tasks.general.road_actions import highway_actions
 from explainers.tasks.general.road_drivers import draw_drivers
-from explainers.tasks.highway.config import ENV_ID, NotCovered, read_settings
-from explainers.tasks.highway.dynamics import CAR, Traffic
-from explainers.tasks.highway.env import CompiledHighwayEnv
-from explainers.tasks.highway.simulator import Simulator
-from explainers.tasks.highway.traffic import place_cars
+from explainers.tasks.highway.config import ENV_ID, NotCovered
+from explainers.tasks.highway.env import CompiledHighwayEnv, CompiledRoadEnv
+from explainers.tasks.highway.traffic import copy_of
 from explainers.tasks.protocol import Moment, Task
 from explainers.tasks.shipped import shipped_description
 
@@ -31,29 +29,32 @@ def make_highway(env_config: dict[str, Any], failure: FailureSpec | None = None)
         return task
 
 
-class CompiledHighway:
-    """A moment's state is the traffic and the time."""
+class CompiledRoad:
+    """A task on a compiled simulator. A moment's state is the traffic and the time."""
 
-    name: str = "highway"
-    camera = "highway"
-    env_id = ENV_ID
+    name: str
+    camera: str
+    env_id: str
+    env_class: type[CompiledRoadEnv]
+    described_by: tuple[str, ...]
+    """Its entries among the shipped descriptions."""
     engine = "compiled"
     notice = signature = ""
     defaults: dict[str, int] = {}
 
     def __init__(self, env_config: dict[str, Any], failure: FailureSpec | None = None) -> None:
         self.env_config, self.env_kwargs = env_config, {"config": env_config}
-        self._simulator = Simulator(read_settings(env_config))
+        self._simulator = self.env_class(env_config).simulator
         self.actions: ActionSpace = highway_actions()
-        self.description = shipped_description("highway")
+        self.description = shipped_description(*self.described_by)
         self.rule = read_rule(failure or "collision")
         self.rule.check_applies(self.start(0).info, self.name)
 
-    def make_env(self) -> CompiledHighwayEnv:
-        return CompiledHighwayEnv(self.env_config)
+    def make_env(self) -> CompiledRoadEnv:
+        return self.env_class(self.env_config)
 
     def start(self, seed: int) -> Moment:
-        cars = place_cars(self._simulator.settings, np.random.default_rng(seed))
+        cars = self._simulator.start(np.random.default_rng(seed))
         return Moment((cars, 0.0), self._simulator.observe(cars), self._simulator.info(cars))
 
     def after(self, moment: Moment, action: Action) -> Moment:
@@ -62,12 +63,12 @@ class CompiledHighway:
 
     def simulate(self, moment: Moment, action: Action) -> tuple[Any, tuple[Any, ...]]:
         """The next state, and what Gymnasium's `step` returns."""
-        cars, time_s = _copy(moment.state[0]), moment.state[1] + self._simulator.decision_s
+        cars, time_s = copy_of(moment.state[0]), moment.state[1] + self._simulator.decision_s
         result = self._simulator.step(cars, action, time_s)  # type: ignore[arg-type]
         return (cars, time_s), result
 
     def resampled(self, moment: Moment, rng: np.random.Generator) -> Moment:
-        cars = _copy(moment.state[0])
+        cars = copy_of(moment.state[0])
         others = cars[1:]
         others["idm_exponent"], change_mps, others["lane_timer_s"] = draw_drivers(len(others), rng)
         others["target_speed"] += change_mps
@@ -81,6 +82,6 @@ class CompiledHighway:
         """A copy of the array is the whole state, so there is nothing to doubt."""
 
 
-def _copy(cars: Traffic) -> Traffic:
-    # `ndarray.copy` goes field by field, and would take as long as the physics.
-    return np.frombuffer(bytearray(cars.tobytes()), dtype=CAR)
+class CompiledHighway(CompiledRoad):
+    name = camera = "highway"
+    env_id, env_class, described_by = ENV_ID, CompiledHighwayEnv, ("highway",)

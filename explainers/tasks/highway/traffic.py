@@ -1,8 +1,9 @@
-"""Where the cars start."""
+"""Where the cars start, and where they are."""
 
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from explainers.tasks.general.road_drivers import IDM_EXPONENT_RANGE
 from explainers.tasks.highway.config import HighwaySettings
@@ -37,16 +38,26 @@ def place_cars(settings: HighwaySettings, rng: np.random.Generator) -> Traffic:
     cars["cos_heading"] = 1.0
     cars["target_lane"] = cars["lane"]
     cars["target_speed"] = cars["speed"]
-    cars["target_speed"][0] = _nearest_notch(settings.action.target_speeds, EGO_START_SPEED_MPS)
+    cars["target_speed"][0] = nearest_notch(settings.action.target_speeds, EGO_START_SPEED_MPS)
     cars["lane_timer_s"] = (cars["x"] + cars["y"]) * math.pi % LANE_CHANGE_PERIOD_S
     return cars
+
+
+def poses_of(cars: Traffic) -> NDArray[np.float64]:
+    """(cars, 3): x, y and heading, which are the first fields of a car on either road."""
+    return cars.view(np.float64).reshape(len(cars), -1)[:, :3].copy()
+
+
+def copy_of(cars: Traffic) -> Traffic:
+    # `ndarray.copy` goes field by field, and would take as long as the physics.
+    return np.frombuffer(bytearray(cars.tobytes()), dtype=cars.dtype)
 
 
 def _gap_m(speed: float, spacing: float, lanes: int) -> float:
     return spacing * (12 + speed) * math.exp(-lanes / 8)
 
 
-def _nearest_notch(speeds: list[float], speed: float) -> float:
+def nearest_notch(speeds: list[float], speed: float) -> float:
     top = len(speeds) - 1
     notch = round((speed - speeds[0]) / (speeds[top] - speeds[0]) * top)
     return speeds[min(max(notch, 0), top)]

@@ -12,6 +12,7 @@ from explainers.tasks.general.road_actions import ACTION_NAMES
 from explainers.tasks.highway.config import HighwaySettings, read_settings
 from explainers.tasks.highway.dynamics import LANE_WIDTH_M
 from explainers.tasks.highway.env import CompiledHighwayEnv
+from explainers.tasks.highway.traffic import poses_of
 from explainers.tasks.pixels.camera import ASPHALT, PAINT, Camera, read_camera
 from explainers.tasks.pixels.stack import RoadFrames
 from explainers.tasks.pixels.task import Frames, PixelTask, Poses
@@ -62,9 +63,7 @@ def _make_frames(config: Mapping[str, Any], road: Highway, training: bool = Fals
 
 def traffic_of(cars: Any) -> tuple[Poses, Any]:
     """Each of the simulator's cars: its pose, and whether it has crashed."""
-    poses = np.empty((len(cars), 3))
-    poses[:, 0], poses[:, 1], poses[:, 2] = cars["x"], cars["y"], cars["heading"]
-    return poses, cars["crashed"]
+    return poses_of(cars), cars["crashed"]
 
 
 @njit(cache=True)

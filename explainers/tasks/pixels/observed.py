@@ -12,13 +12,17 @@ from explainers.tasks.actions import Action, Choices
 from explainers.tasks.failure_rules import FailureSpec
 from explainers.tasks.general.snapshots import Copies, EmulatorStates, Replays
 from explainers.tasks.general.task import GeneralTask
-from explainers.tasks.highway.task import CompiledHighway
+from explainers.tasks.highway.config import NotCovered
+from explainers.tasks.highway.task import CompiledHighway, CompiledRoad
 from explainers.tasks.pixels import make_pixel_task
 from explainers.tasks.pixels.highway import Highway, traffic_of
-from explainers.tasks.pixels.roundabout import ENV_ID as ROUNDABOUT_ID
+from explainers.tasks.pixels.roundabout import Roundabout, highway_env_frames
 from explainers.tasks.pixels.stack import with_new_frame
 from explainers.tasks.pixels.task import STACK, Frames, PixelTask
 from explainers.tasks.protocol import Moment, Task
+from explainers.tasks.roundabout.config import ENV_ID as ROUNDABOUT_ID
+from explainers.tasks.roundabout.simulator import CompiledRoundaboutEnv
+from explainers.tasks.shipped import road_timing
 
 # Gymnasium imports the module before the colon, which is why that module registers the name.
 ENV_ID = f"{__name__}:Pixels-v0"
@@ -30,8 +34,16 @@ def make_observed_task(
 ) -> Task:
     """The pixel task of this name as a `Task`, with its `PixelTask` in the attribute `pixels`."""
     pixels = make_pixel_task(name, env_config)
-    kind = HighwayInPixels if isinstance(pixels.road, Highway) else EnvInPixels
-    return kind(pixels, failure)
+    if isinstance(pixels.road, Highway):
+        return HighwayInPixels(pixels, failure)
+    if not isinstance(pixels.road, Roundabout):
+        return EnvInPixels(pixels, failure)
+    try:
+        return RoundaboutInPixels(pixels, failure)
+    except NotCovered as reason:
+        task = EnvInPixels(pixels, failure)
+        task.notice = f"{reason}, so this runs on highway-env itself, hundreds of times slower."
+        return task
 
 
 roundabout, pong, space_invaders, ms_pacman = (
@@ -45,8 +57,8 @@ def make_env(task: str, config: dict[str, Any], render_mode: str | None = None) 
     return _with_pictures(make_pixel_task(task, config))
 
 
-class HighwayInPixels(CompiledHighway):
-    """The compiled highway, observed through its camera."""
+class RoadInPixels(CompiledRoad):
+    """A compiled road, observed through its camera."""
 
     def __init__(self, pixels: PixelTask, failure: FailureSpec | None) -> None:
         self.pixels = pixels
@@ -67,6 +79,29 @@ class HighwayInPixels(CompiledHighway):
     def _frames(self, earlier: Frames, cars: Any) -> Frames:
         assert self.pixels.road is not None
         return with_new_frame(earlier, self.pixels.road, *traffic_of(cars))
+
+
+class HighwayInPixels(RoadInPixels, CompiledHighway):
+    pass
+
+
+class RoundaboutInPixels(RoadInPixels):
+    name, camera, suits_sequences = "roundabout", "frames", True
+    env_id, env_class = ROUNDABOUT_ID, CompiledRoundaboutEnv
+    described_by = ("AbstractEnv", "RoundaboutEnv")
+
+    def __init__(self, pixels: PixelTask, failure: FailureSpec | None) -> None:
+        super().__init__(pixels, failure)
+        self.description = self.description.amended(road_timing(round(1 / pixels.frame_s)))
+
+    @property
+    def filmed(self) -> "EnvInPixels":
+        """The same task on highway-env itself, which plays and draws whatever is shown."""
+        assert isinstance(self.pixels.road, Roundabout)
+        make_env = partial(highway_env_frames, _without_camera(self.pixels), self.pixels.road)
+        task = EnvInPixels(replace(self.pixels, make_env=make_env), self.rule)
+        task.rule, task.actions, task.description = self.rule, self.actions, self.description
+        return task
 
 
 class EnvInPixels(GeneralTask):

@@ -29,9 +29,14 @@ def description_for(env: Any) -> TaskDescription:
         title = str(game or "Atari").replace("_", " ").title()
         return TaskDescription(title=title, actions=buttons).amended(description)
     if "AbstractEnv" in names and (rate := getattr(core, "config", {}).get("policy_frequency")):
-        timing = {"step_seconds": 1 / rate, "safe_steps": round(5 * rate)}
-        return description.amended(TaskDescription(decision_steps=max(round(rate), 1), **timing))
+        return description.amended(road_timing(rate))
     return description
+
+
+def road_timing(steps_per_s: float) -> TaskDescription:
+    """On one of highway-env's roads a decision lasts a second."""
+    timing = {"step_seconds": 1 / steps_per_s, "safe_steps": round(5 * steps_per_s)}
+    return TaskDescription(decision_steps=max(round(steps_per_s), 1), **timing)
 
 
 @cache

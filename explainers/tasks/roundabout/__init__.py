@@ -1,0 +1,1 @@
+"""highway-env's `roundabout-v0`, on a compiled simulator."""
