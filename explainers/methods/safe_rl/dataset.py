@@ -106,7 +106,7 @@ class Dataset:
                 self._index = dict(index)
             count, cars = self.about["frames"], self.about["cars"]
             shape = (count, *self.about["size"])
-            self._frames = np.memmap(folder / FRAMES, np.uint8, "r", shape=shape)
+            self._frames = np.memmap(folder / FRAMES, np.uint8, "c", shape=shape)
             self._poses = (
                 np.memmap(folder / POSES, "<f8", "r", shape=(count, cars, 3)) if cars else None
             )
@@ -116,6 +116,10 @@ class Dataset:
     @property
     def actions(self) -> NDArray[np.int64]:
         return self._index["actions"]
+
+    def arrays(self) -> tuple[Frames, NDArray[np.int64], NDArray[np.float32]]:
+        """Each frame once, mapped from disk; each state's newest frame; and its saliency."""
+        return self._frames, self._index["newest"], self._index["saliency"]
 
     def rows(self, split: Split) -> NDArray[np.int64]:
         return np.flatnonzero(np.take(SPLITS, self._index["episodes"] % len(SPLITS)) == split)
