@@ -15,7 +15,10 @@ if TYPE_CHECKING:
     from explainers.tasks.pixels.task import PixelTask
 
 # What makes each task's teacher, given the `PixelTask`. By name, so that none is loaded unasked.
-TEACHERS: dict[str, str] = {}
+TEACHERS: dict[str, str] = {
+    "highway": "explainers.agents.teachers.roads:HighwayTeacher",
+    "roundabout": "explainers.agents.teachers.roads:RoundaboutTeacher",
+}
 
 
 class Teacher(Protocol):

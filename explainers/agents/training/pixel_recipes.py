@@ -56,8 +56,6 @@ RECIPES: dict[str, dict[str, Any]] = {
     },
 }
 TASK_RECIPES: dict[tuple[str, str], dict[str, Any]] = {
-    # A step there is slow, so more is learnt from each.
-    ("roundabout", "dqn"): {"gradient_steps": 3, "target_update_interval": 500},
     # With more foresight or less entropy, these settle for always slowing down.
     ("highway", "ppo"): {"gamma": 0.7, "ent_coef": 0.05},
     ("highway", "a2c"): {"gamma": 0.7, "ent_coef": 0.08},
@@ -103,7 +101,7 @@ AFTER_IMITATION: dict[str, dict[str, Any]] = {
 TASKS_AFTER_IMITATION: dict[tuple[str, str], dict[str, Any]] = {}
 
 # Episodes that choose a checkpoint, and episodes that then score it. The rest are slow to play.
-EPISODES = {"highway": (100, 500), "roundabout": (15, 40)}
+EPISODES = {"highway": (100, 500), "roundabout": (200, 500)}
 GAME_EPISODES = (2, 5)
 
 

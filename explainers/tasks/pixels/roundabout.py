@@ -24,6 +24,7 @@ from explainers.tasks.pixels.task import Frames, PixelTask, Poses
 from explainers.tasks.roundabout.config import ENV_ID, read_settings
 from explainers.tasks.roundabout.lanes import network
 from explainers.tasks.roundabout.simulator import CompiledRoundaboutEnv
+from explainers.tasks.roundabout.varied import VariedRoundaboutEnv
 from explainers.tasks.screens import allow_drawing
 
 CAMERA = Camera(observation_shape=(96, 96), scaling=1.5, centering_position=(0.505, 0.755))
@@ -80,7 +81,8 @@ def make_roundabout(env_config: dict[str, Any]) -> PixelTask:
 def _compiled_frames(
     config: Mapping[str, Any], road: Roundabout, training: bool = False
 ) -> RoadFrames:
-    return RoadFrames(CompiledRoundaboutEnv(config), road, lambda env: traffic_of(env.cars))
+    env_class = VariedRoundaboutEnv if training else CompiledRoundaboutEnv
+    return RoadFrames(env_class(config), road, lambda env: traffic_of(env.cars))
 
 
 def highway_env_frames(

@@ -1,0 +1,178 @@
+"""Teachers for the roads. They look a few seconds ahead in the compiled simulator.
+
+A teacher imagines only the cars in the picture, and gives their drivers nothing that the picture
+does not show: each holds its speed and its lane, and on the ring may leave by any exit. It speeds
+up unless that would bring it too near one of them. It never carries on, so each of its choices
+can be turned into another by traffic alone.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from explainers.core.errors import ExplainerError
+from explainers.tasks.highway import dynamics as highway
+from explainers.tasks.highway.dynamics import (
+    FASTER,
+    IDLE,
+    LEFT,
+    RIGHT,
+    SLOWER,
+    Traffic,
+    compiled,
+    inlined,
+)
+from explainers.tasks.highway.env import CompiledRoadEnv
+from explainers.tasks.highway.traffic import copy_of, poses_of
+from explainers.tasks.pixels.layouts import in_view
+from explainers.tasks.pixels.task import PixelTask
+from explainers.tasks.roundabout import dynamics as roundabout
+from explainers.tasks.roundabout.lanes import lane_number
+from explainers.tasks.roundabout.traffic import EXITS
+
+TICKS_PER_S = 5
+USUAL_EXPONENT = 4.0
+FAR_AWAY_M = 1e5
+ONCOMING_COSINE = -0.5  # A car that faces the ego is on the other side of the road.
+CLEAR_ROAD_LEAD, MAX_LEAD = 4.0, 6.0  # In scores: of speeding up over slowing down, and of any.
+Path = NDArray[np.float64]
+"""(ticks, cars, 4): x, y, and the cosine and sine of the heading."""
+
+
+class Caution(NamedTuple):
+    """The ego is too near another car if it passes the same spot soon after it, or soon before."""
+
+    along_m: float
+    across_m: float
+    """Half the length and the width of that spot."""
+    ticks_after: int
+    ticks_before: int
+    power: float
+    """The higher, the more a collision outweighs a close pass."""
+    discount: float
+
+
+class _RoadTeacher:
+    reads = "the simulator's state"
+    plans: Mapping[int, Sequence[int]]
+    """For each action that it takes, what it would do in the seconds after."""
+    reluctance: Mapping[int, float]
+    """The risk that an action must save to be preferred to speeding up."""
+    caution: Caution
+    trace: Any
+
+    def __init__(self, task: PixelTask) -> None:
+        if task.road is None or not isinstance(task.make_env().unwrapped, CompiledRoadEnv):
+            raise ExplainerError(
+                "The teacher reads the compiled simulator, which does not cover this configuration."
+            )
+        self._view = task.road
+        self._plans = {first: np.array([first, *rest]) for first, rest in self.plans.items()}
+        self._carrying_on = np.full_like(self._plans[FASTER], IDLE)
+
+    def scores(self, env: Any) -> NDArray[np.float64]:
+        cars, (speeds, lanes, *_) = env.unwrapped.cars, env.unwrapped.simulator.road
+
+        def path(cars: Traffic, plan: Any) -> Path:
+            path = np.empty((len(plan) * TICKS_PER_S, len(cars), 4))
+            self.trace(copy_of(cars), plan, speeds, lanes, path)
+            return path
+
+        worlds = self.imagine(_as_they_look(cars[in_view(self._view, poses_of(cars), 0.0)]))
+        others = np.concatenate([path(world, self._carrying_on)[:, 1:] for world in worlds], axis=1)
+        costs = np.full(SLOWER + 1, np.inf)
+        for first, plan in self._plans.items():
+            costs[first] = self.reluctance[first] + _risk(
+                path(cars[:1], plan), others, self.caution
+            )
+        leads = (costs.min() - costs) / self.reluctance[SLOWER] * CLEAR_ROAD_LEAD
+        scores = np.maximum(leads, -MAX_LEAD)
+        return np.where(np.isinf(costs), -2 * MAX_LEAD, scores)
+
+    def imagine(self, cars: Traffic) -> list[Traffic]:
+        """Each way that this traffic may go on."""
+        return [cars]
+
+
+def _as_they_look(cars: Traffic) -> Traffic:
+    """In place. The ego is put out of the way, so that nobody is counted on to brake for it."""
+    cars["x"][0] = cars["y"][0] = FAR_AWAY_M
+    cars["target_speed"], cars["idm_exponent"] = cars["speed"], USUAL_EXPONENT
+    cars["lane_timer_s"] = -math.inf
+    return cars
+
+
+@compiled
+def _trace_highway(cars: Traffic, plan: Any, speeds: Any, lanes: int, path: Path) -> None:
+    for tick in range(len(path)):
+        highway.advance(cars, _action(plan, tick), speeds, lanes, np.int64(1), 1 / TICKS_PER_S)
+        _note(cars, path, tick)
+
+
+@compiled
+def _trace_roundabout(cars: Traffic, plan: Any, speeds: Any, lanes: Any, path: Path) -> None:
+    for tick in range(len(path)):
+        roundabout.advance(cars, _action(plan, tick), speeds, lanes, np.int64(1), 1 / TICKS_PER_S)
+        _note(cars, path, tick)
+
+
+@inlined
+def _action(plan: Any, tick: int) -> int:
+    return IDLE if tick % TICKS_PER_S else plan[tick // TICKS_PER_S]
+
+
+@inlined
+def _note(cars: Traffic, path: Path, tick: int) -> None:
+    for i in range(len(cars)):
+        path[tick, i, 0], path[tick, i, 1] = cars[i].x, cars[i].y
+        path[tick, i, 2], path[tick, i, 3] = cars[i].cos_heading, cars[i].sin_heading
+
+
+@compiled
+def _risk(ego: Path, others: Path, caution: Caution) -> float:
+    """The discounted sum over time of how near the nearest car is: 0 if clear, 1 on the spot."""
+    risk, lag, lead = 0.0, caution.ticks_after, caution.ticks_before
+    for tick in range(len(others)):
+        worst = 0.0
+        for own in range(max(tick - lead + 1, 0), min(tick + lag, len(ego))):
+            apart = (own - tick) / (lag if own > tick else -lead)
+            cos, sin = ego[own, 0, 2], ego[own, 0, 3]
+            for i in range(others.shape[1]):
+                if others[tick, i, 2] * cos + others[tick, i, 3] * sin < ONCOMING_COSINE:
+                    continue
+                dx, dy = others[tick, i, 0] - ego[own, 0, 0], others[tick, i, 1] - ego[own, 0, 1]
+                along = (dx * cos + dy * sin) / caution.along_m
+                across = (dy * cos - dx * sin) / caution.across_m
+                worst = max(worst, min(2 - 2 * (along**2 + across**2), 1.0) * (1 - apart))
+        risk += worst**caution.power * caution.discount**tick
+    return risk
+
+
+class HighwayTeacher(_RoadTeacher):
+    """Overtakes where a lane is free, on the right if both are, and otherwise slows down."""
+
+    plans = dict.fromkeys((FASTER, RIGHT, LEFT, SLOWER), (SLOWER, SLOWER))
+    reluctance = {FASTER: 0.0, RIGHT: 0.1, LEFT: 0.15, SLOWER: 0.2}
+    caution = Caution(8.0, 3.6, 2, 2, 2.0, 0.93)
+    trace = staticmethod(_trace_highway)
+
+
+class RoundaboutTeacher(_RoadTeacher):
+    """Gives way and keeps its distance. Only the ring has a second lane, so it stays in its own."""
+
+    plans = {FASTER: (FASTER, IDLE), SLOWER: (SLOWER, IDLE)}
+    reluctance = {FASTER: 0.0, SLOWER: 0.5}
+    # Wide, because a car in the other lane of the ring may cut across.
+    caution = Caution(
+        along_m=7.0, across_m=6.0, ticks_after=7, ticks_before=5, power=1.0, discount=0.95
+    )
+    trace = staticmethod(_trace_roundabout)
+
+    def imagine(self, cars: Traffic) -> list[Traffic]:
+        worlds = [copy_of(cars) for _ in EXITS]
+        for world, lane in zip(worlds, EXITS, strict=True):
+            world["exit"] = lane_number(*lane)
+        return worlds
