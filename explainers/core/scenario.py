@@ -83,8 +83,6 @@ class FrameStack:
     instead: Any = None
     """Other frames, on which the agent takes the action `wanted`."""
     wanted: int | None = None
-    difference: str = ""
-    """What was changed in them, if the method can say."""
 
 
 class Watchable:

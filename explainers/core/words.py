@@ -7,13 +7,13 @@ from functools import lru_cache, reduce
 from typing import Any
 
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
-OPTIONAL = frozenset({"failure", "Failure", "ai", "name"})
+OPTIONAL = frozenset({"failure", "ai", "name"})
 """Placeholders that are the same throughout a run, so that grammar may need them written out."""
 NUMBERED_ACTION = re.compile(r"actions\.action_(-?\d+)")
 NUMBER = re.compile(r"[-+]?\d+(\.\d+)?(e[-+]\d+)?")
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U0001e800-\U0001efff]")
 
-# A section whose name ends in _text is only read out or shown as text. The others are drawn too.
+# A section whose name ends in _text is only read out or shown as text. Most others are drawn.
 SECTIONS: dict[str, dict[str, str]] = {
     "general": {
         "decimal_mark": ".",
@@ -177,7 +177,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "dead_rotted": "dead: rotted",
     },
     "farm_text": {
-        "setting": "A tomato plant that a program looks after, with one decision a day. It sickens "
+        "setting": "A tomato plant that the {ai} looks after, with one decision a day. It sickens "
         "while the soil holds under {least} or over {most} litres, and ripe fruit rots.",
         "scene": "Day {number}: {degrees} °C and {rain}. The soil holds {litres} litres. "
         "The plant: {plant}.",
@@ -202,42 +202,43 @@ SECTIONS: dict[str, dict[str, str]] = {
         "saw": "What the {ai} saw",
         "question": "What does it do next?",
         "chose": "It chose: {action}",
-        "looked": "Where it looked, over all four pictures",
+        "looked": "Where it looked",
         "brighter": "Brighter: more attention",
         "instead": "Had it seen this instead",
         "would_choose": "It would choose: {action}",
-        "difference": "The difference: {change}.",
+        "difference": "{Change}.",
         "ago": "{seconds} s ago",
         "now": "Now",
     },
     "states_text": {
         "chose": "It chose “{action}”.",
         "would_choose": "In a slightly different scene it would choose “{action}”. {difference}",
-        "difference": "The difference ({when}): {changes}.",
+        "difference": "In that scene ({when}), {changes}.",
         "now": "now",
         "no_difference": "Nothing is visibly different.",
         "looked": "Over all four pictures, it attended most to the area {place}.",
     },
     "road": {
         "car": "a car {place}",
-        "no_car": "no car {place}",
-        "car_instead": "a car {place} instead of {before}",
+        "extra_car": "there is an extra car {place}",
+        "no_car": "a car is missing {place}",
+        "car_instead": "one car is {place} instead of {before}",
         "metres": "{metres} m",
     },
     "road_text": {
         "setting": "A road from above. Other cars are placed as seen from the car that the {ai} "
         "drives.",
-        "scene": "{when}: it is {place}, with {cars}.",
-        "scene_alone": "{when}: it is {place}, with no car in view.",
-        "car_moved": "a car moved, {place}",
+        "scene": "{when}: it is {place}. It sees {cars}.",
+        "scene_alone": "{when}: it is {place}. It sees no other car.",
+        "car_moved": "a car has been moved a little, {place}",
     },
     "highway_places": {
-        "ahead": "{metres} m ahead {lane}",
-        "behind": "{metres} m behind {lane}",
-        "alongside": "alongside {lane}",
-        "own_lane": "in its lane",
-        "lane_left": "in the lane on its left",
-        "lane_right": "in the lane on its right",
+        "ahead": "{lane}, {metres} m ahead",
+        "behind": "{lane}, {metres} m behind",
+        "alongside": "{lane}, level with it",
+        "own_lane": "in its own lane",
+        "lane_left": "in the lane to its left",
+        "lane_right": "in the lane to its right",
         "lanes_left": "{count} lanes to its left",
         "lanes_right": "{count} lanes to its right",
         "verge_left": "beside the road on its left",
@@ -247,7 +248,7 @@ SECTIONS: dict[str, dict[str, str]] = {
         "lane": "in lane {number} of {count} from the left",
     },
     "roundabout_places": {
-        "place": "{metres} m {side}, {part}",
+        "place": "{part}, {metres} m {side}",
         "ahead": "ahead",
         "ahead_right": "ahead on its right",
         "right": "to its right",
@@ -257,13 +258,13 @@ SECTIONS: dict[str, dict[str, str]] = {
         "left": "to its left",
         "ahead_left": "ahead on its left",
         "inside": "in the roundabout",
-        "nearing": "nearing the roundabout",
-        "leaving": "leaving the roundabout",
+        "nearing": "on a road into the roundabout",
+        "leaving": "on a road out of the roundabout",
         "outside": "outside the roundabout",
     },
     "game_text": {
         "setting": "Four pictures of the game, {seconds} seconds apart.",
-        "change": "a change {place}",
+        "change": "something has changed {place}",
         "top_left": "at the top left",
         "top_centre": "at the top centre",
         "top_right": "at the top right",
@@ -274,10 +275,31 @@ SECTIONS: dict[str, dict[str, str]] = {
         "bottom_centre": "at the bottom centre",
         "bottom_right": "at the bottom right",
     },
+    "pong_text": {
+        "setting": "It is Pong. The {ai} moves the bat on the right, and its opponent the bat on "
+        "the left. Heights go from 0 at the bottom to 100 at the top.",
+        "scene": "{when}: {things}.",
+        "ball": "the ball is at height {up}, and {across}% of the way from left to right",
+        "past_own_bat": "the ball is at height {up}, and past the {ai}'s bat",
+        "past_opponent": "the ball is at height {up}, and past the opponent's bat",
+        "no_ball": "there is no ball",
+        "balls": "there are {count} balls",
+        "own_bat": "the {ai}'s bat is at height {up}",
+        "no_own_bat": "the {ai}'s bat is out of sight",
+        "opponent": "the opponent's bat is at height {up}",
+        "no_opponent": "the opponent's bat is out of sight",
+        "coming": "the ball is flying towards the {ai}, and {slope}",
+        "going": "the ball is flying away from the {ai}, and {slope}",
+        "rising": "rising",
+        "falling": "falling",
+        "level": "keeping its height",
+    },
 }
 DEFAULTS = {
     f"{section}.{name}": text for section, own in SECTIONS.items() for name, text in own.items()
 }
+STAND_INS = {"road.extra_car": "road.car"}
+"""For a word that a file of release 0.1.0 cannot have, the one that said it there."""
 
 
 @dataclass(frozen=True)
@@ -333,7 +355,8 @@ class Words:
         return self.say(Phrase(key, values))
 
     def text_of(self, key: str) -> str:
-        return self.replaced[key] if key in self.replaced else self.english[key]
+        stand_in = self.replaced.get(STAND_INS.get(key, ""))
+        return self.replaced.get(key) or stand_in or self.english[key]
 
     def say(self, what: object) -> str:
         if not isinstance(what, Phrase):

@@ -20,8 +20,9 @@ MAX_CHARACTERS = 500
 INTRODUCTION = """\
 # The words of the stimuli. Translate what is between the straight quotes, save as UTF-8, and give
 # the file to `explain` with --words. Whatever you delete keeps its English.
-# Keep each {placeholder}, in any order. Only {failure}, {Failure}, {ai} and {name} may be left out.
-# A section ending in _text is the text alternative. The others are drawn, so keep them short.
+# Keep each {placeholder}, in any order. Only {failure}, {ai} and {name} may be left out. Write
+# {Placeholder} to have it begin with a capital.
+# A section ending in _text is the text alternative. Most others are drawn, so keep them short.
 """
 ABOUT = {
     "general": "Every method. ai is written on the agent's car: two or three letters.",
@@ -33,10 +34,11 @@ ABOUT = {
     "farm": "Clips of decisions on the farm.",
     "frames": "Clips of decisions in any other environment.",
     "states": "SAFE-RL, its baselines and scene edits, on any task.",
-    "road": "The same on the highway and the roundabout.",
+    "road": "Their text alternative on the highway and the roundabout.",
     "highway_places": "What fills {place} on the highway, as seen from the agent's car.",
     "roundabout_places": "What fills {place} on the roundabout.",
     "game_text": "SAFE-RL and its baselines in a game.",
+    "pong_text": "What they add in Pong.",
 }
 
 Pairs = list[tuple[str, Any]]
@@ -154,9 +156,10 @@ def _checked_text(key: str, given: Any, default: str) -> str:
 
 
 def _check_placeholders(key: str, text: str, default: str) -> None:
-    used, offered = set(PLACEHOLDER.findall(text)), set(PLACEHOLDER.findall(default))
-    if offered & {"failure", "Failure"}:
-        offered |= {"failure", "Failure"}
+    used, offered = (
+        {name.lower() if name.istitle() else name for name in PLACEHOLDER.findall(own)}
+        for own in (text, default)
+    )
     english = f' The English is "{default}".' if default else ""
     if unknown := sorted(used - offered):
         raise ValueError(f"{key} has no placeholder {{{unknown[0]}}}.{english}")

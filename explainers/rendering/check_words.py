@@ -41,7 +41,7 @@ def warn_of_english(words: Words, keys: Iterable[str], labels: Sequence[str]) ->
     kept = [
         key
         for key in keys
-        if key not in words.replaced
+        if words.text_of(key) == words.english[key]
         and (key != "actions.numbered" or is_any_unnamed)
         and sum(map(str.isalpha, PLACEHOLDER.sub("", words.english[key]))) > 1  # Not "{metres} m".
     ]

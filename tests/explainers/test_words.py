@@ -16,7 +16,7 @@ from PIL import Image, ImageDraw, features
 from scipy import ndimage
 
 from explainers import ExplainerError, explain
-from explainers.core.words import DEFAULTS, SECTIONS, Words, action_phrase, failure_phrase
+from explainers.core.words import DEFAULTS, SECTIONS, Words, action_phrase, failure_phrase, phrase
 from explainers.core.words_file import default_file, parse_words, read_words
 from explainers.methods.acter import acter
 from explainers.rendering import fonts
@@ -99,7 +99,8 @@ def test_no_english_is_left_in_a_state_s_stimuli(tmp_path, drawn):
     )
     manifest, texts = texts_of(tmp_path / "out")
     shown = {text for text in drawn if "→" not in text}  # The contact sheet is the researcher's.
-    assert any(text.startswith(in_greek_letters("The difference")) for text in shown)
+    assert GREEK["states.instead"] in {text.replace("\n", " ") for text in shown}
+    assert any(in_greek_letters("In that scene") in text for text in texts)
     assert not re.findall("[A-Za-z]+", " ".join([*texts, *shown]))
     assert manifest["provenance"]["font"]["name"] == "STIXGeneral Regular"
 
@@ -125,6 +126,13 @@ def test_any_described_action_can_be_renamed_by_its_number():
     words = {"actions": {"action_1": "Rollen"}}
     runner = set_up(acter, "MountainCar-v0", lambda _: 1, {}, renders=False, words=words)
     assert [*map(runner.lettering.words.action, ["Coast", "Push left"])] == ["Rollen", "Push left"]
+
+
+def test_a_translation_from_before_a_word_was_added_still_says_it():
+    german = read_words(FILES / "de.yaml")
+    change = phrase("road.extra_car", place=phrase("highway_places.own_lane"))
+    said = german("states.difference", change=change)
+    assert said == "Der Unterschied: ein Auto auf ihrer Spur."
 
 
 def test_numbers_and_numbered_actions_follow_the_words():

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 
 from explainers.core.scenario import FACTUAL, PLAIN, AnswerKey, FrameStack, Scenario
-from explainers.core.words import Words
 from explainers.methods.safe_rl.attempts import Attempts
 from explainers.methods.safe_rl.dataset import States
 from explainers.methods.safe_rl.saliency import at_size
@@ -22,7 +21,6 @@ def scenario_of(
     right_answers: list[int],
     guesses: Mapping[str, int],
     explanations: Mapping[str, Attempts],
-    words: Words,
 ) -> Scenario:
     """`explanations` are by role, all for one wanted action. A test has none."""
     seed, step, button_for = int(state.episode_seeds[0]), int(state.steps[0]), task.action_of.index
@@ -37,8 +35,7 @@ def scenario_of(
         saliency = at_size(torch.from_numpy(state.saliency), task.size)[0, 0].numpy()
         views |= {"action": seen, "saliency": replace(seen, saliency=saliency)}
     for role, tried in explanations.items():
-        wanted, difference = button_for(tried.wanted[0]), words.say(tried.edits[0] or "")
-        views[role] = replace(seen, instead=tried.frames[0], wanted=wanted, difference=difference)
+        views[role] = replace(seen, instead=tried.frames[0], wanted=button_for(tried.wanted[0]))
         details["wanted"] = task.actions[tried.wanted[0]].key
     return Scenario(
         id=name,

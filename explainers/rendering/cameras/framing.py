@@ -11,12 +11,14 @@ from explainers.core.imports import OwnFunction
 from explainers.rendering import pen
 from explainers.rendering.footage import WIDE_SCENE
 from explainers.rendering.lettering import Lettering
+from explainers.rendering.sides import sides_key
 from explainers.tasks.description import TaskDescription
 
 INNER = (WIDE_SCENE[0] - 2, WIDE_SCENE[1] - 2)
 TRAIL_DOTS, TRAIL_DOT_PX, TRAIL_COLOUR = 20, 1.5, "#ffb000"
 CLEAR_PX = 18  # No dot is drawn on the agent itself.
 MARK_PX, MARK_RISE_PX, MARK_COLOUR = 30, 34, "#ffd21f"
+SIDES_PX, LONG_LEFT = 18, "actions.move_left"
 
 Place = tuple[float, float]
 """Across and down the environment's picture, from 0 to 1."""
@@ -43,6 +45,7 @@ class Framing:
             return across * size[0], down * size[1]
 
         if focus and self._description.marks_agent:
+            self._key_sides(scene, env.unwrapped)
             self._mark(scene, *pixel(focus))
         elif focus:
             dots = map(pixel, self._trail[::2][-TRAIL_DOTS:])
@@ -63,6 +66,16 @@ class Framing:
         x = min(max(x - width / 2, left), right - width)
         y = min(max(y - height / 2, top), bottom - height)
         return x, y, min(x + width, 1), min(y + height, 1)
+
+    def _key_sides(self, scene: Image.Image, env: Any) -> None:
+        """On a road with lane changes, show in a corner where left and right are for the car."""
+        actions = getattr(getattr(env, "action_type", None), "actions", None)
+        if isinstance(actions, dict) and "LANE_LEFT" in actions.values():
+            words = self._lettering.words
+            has_only_long = words.replaced.keys() & {"actions.left", LONG_LEFT} == {LONG_LEFT}
+            stem = "actions.move_" if has_only_long else "actions."
+            labels = words(f"{stem}left"), words(f"{stem}right")
+            scene.paste(sides_key(env.vehicle.heading, labels, SIDES_PX, self._lettering))
 
     def _mark(self, scene: Image.Image, x: float, y: float) -> None:
         ImageDraw.Draw(scene).line([(x, y - 5), (x, y - MARK_RISE_PX)], MARK_COLOUR, 3)

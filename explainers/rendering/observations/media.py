@@ -5,19 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from explainers.core.scenario import FrameStack, Scenario
-from explainers.core.words import Phrase, action_phrase, phrase
+from explainers.core.words import Phrase, Words, action_phrase, phrase
 from explainers.rendering.lettering import Lettering
 from explainers.rendering.observations import clip
 from explainers.rendering.observations.clip import Painter, Pane
 from explainers.rendering.observations.narration import Narrator
-from explainers.rendering.observations.pictures import (
-    changed_boxes,
-    coloured,
-    window,
-    with_saliency,
-)
+from explainers.rendering.observations.pictures import changed_boxes, with_saliency
+from explainers.rendering.observations.stage import Shot, shot_of
 from explainers.rendering.role_files import write_role
 from explainers.tasks.pixels.task import STACK, Frames, PixelTask
+
+LONGEST_UNBROKEN_LABEL = 11
 
 
 def render_stacks(
@@ -36,61 +34,65 @@ def render_stacks(
     }
 
 
+def choice_in_words(words: Words, key: str, label: str) -> str:
+    """The sentence `key` on an action. A short label is kept on one line."""
+    said = words.say(action_phrase(label))
+    is_short = len(said) <= LONGEST_UNBROKEN_LABEL
+    return words(key, action=said.replace(" ", "\N{NO-BREAK SPACE}") if is_short else said)
+
+
 class _RoleWriter:
+    """No role gets a caption, and all are described from their frames in one way, so that
+    conditions differ in what their second pane shows and in nothing else."""
+
     def __init__(self, task: PixelTask, lettering: Lettering, folder: Path) -> None:
         self._painter, self._words = Painter(task, lettering), lettering.words
         self._task, self._folder, self._narrator = task, folder, Narrator(task)
 
     def __call__(self, stem: str, view: FrameStack) -> dict[str, Any]:
-        words, text = self._words, self._narrator.scene(view.poses)
+        words, text = self._words, [*self._narrator.scene(view.frames, view.poses)]
+        seen = Pane(words("states.saw"), self._shots(view.frames, view.poses))
         if view.action is None:
-            asking = self._pane("states.saw", view.frames, view.poses, words("states.question"))
-            return self._write(stem, [asking], text)
-        action = self._action(view.action)
-        seen = self._pane(
-            "states.saw", view.frames, view.poses, words("states.chose", action=action)
-        )
-        text.append(phrase("states_text.chose", action=action))
+            return self._write(stem, [replace(seen, choice=words("states.question"))], text)
+        label = self._label(view.action)
+        seen = replace(seen, choice=choice_in_words(words, "states.chose", label))
+        text.append(phrase("states_text.chose", action=action_phrase(label)))
         if view.instead is not None:
             return self._counterfactual(stem, seen, text, view)
         if view.saliency is None:
             return self._write(stem, [seen], text)
-        lit = [with_saliency(colours, view.saliency) for colours in seen.frames]
-        title, legend = words("states.looked"), words("states.brighter")
-        looked = replace(seen, title=title, frames=lit, decision=legend)
+        lit = [replace(s, colours=with_saliency(s.colours, view.saliency)) for s in seen.shots]
+        looked = Pane(words("states.looked"), lit, legend=words("states.brighter"))
         text.append(self._narrator.salient(view.saliency, view.poses))
         return self._write(stem, [seen, looked], text)
 
     def _counterfactual(self, stem: str, seen: Pane, text: list[Phrase], view: FrameStack) -> Any:
-        action = self._action(view.wanted)
-        decision = self._words("states.would_choose", action=action)
-        instead = self._pane("states.instead", view.instead, view.poses, decision)
+        words, label = self._words, self._label(view.wanted)
+        choice = choice_in_words(words, "states.would_choose", label)
+        instead = Pane(words("states.instead"), self._shots(view.instead, view.poses), choice)
+        changes = self._narrator.changes(view.frames, view.instead, view.poses)
+        said = {"action": action_phrase(label), "difference": " ".join(map(words.say, changes))}
+        text.append(phrase("states_text.would_choose", **said))
+        before, after = (self._painter.picture([pane], STACK - 1) for pane in (seen, instead))
         boxes = [changed_boxes(*pair) for pair in zip(view.frames, view.instead, strict=True)]
-        note = view.difference and self._words("states.difference", change=view.difference)
-        difference = note or self._narrator.change(view.frames, view.instead, view.poses)
-        text.append(phrase("states_text.would_choose", action=action, difference=difference))
-        before, after = (self._painter.still(pane, STACK - 1) for pane in (seen, instead))
         panes = [replace(pane, boxes=boxes) for pane in (seen, instead)]
-        return self._write(stem, panes, text, note, before=before, after=after)
+        return self._write(stem, panes, text, before=before, after=after)
 
-    def _action(self, button: Any) -> object:
-        return action_phrase(self._task.actions[self._task.action_of[button]].label)
+    def _label(self, button: Any) -> str:
+        return self._task.actions[self._task.action_of[button]].label
 
-    def _pane(self, title_key: str, frames: Frames, poses: Any, decision: str) -> Pane:
+    def _shots(self, frames: Frames, poses: Any) -> list[Shot]:
         each = [None] * STACK if poses is None else poses
-        colours = [
-            coloured(self._task, frame, own) for frame, own in zip(frames, each, strict=True)
-        ]
-        windows = [window(self._task, own) for own in each]
-        return Pane(self._words(title_key), colours, windows, decision)
+        return [shot_of(self._task, frame, own) for frame, own in zip(frames, each, strict=True)]
 
     def _write(
-        self, stem: str, panes: list[Pane], text: list[Phrase], note: str = "", **stills: Any
+        self, stem: str, panes: list[Pane], text: list[Phrase], **stills: Any
     ) -> dict[str, Any]:
-        pictures = self._painter.pictures(panes, note)
-        stills |= {"poster": pictures[0][0], "filmstrip": self._painter.filmstrip(panes, note)}
+        pictures = [self._painter.picture(panes, step) for step in range(STACK)]
+        stills |= {"poster": pictures[0], "filmstrip": clip.filmstrip(pictures)}
+        video = zip(pictures, clip.SHOWN_FOR, strict=True)
         return {
-            **write_role(self._folder, stem, pictures, clip.FPS, **stills),
+            **write_role(self._folder, stem, video, clip.FPS, **stills),
             "text": "\n\n".join(map(self._words.say, text)),
             "marks_ms": clip.marks_ms(),
         }

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageColor, ImageDraw
 from scipy import ndimage
 
-from explainers.rendering import pen
-from explainers.rendering.lettering import Lettering
+from explainers.rendering.observations import pong
 from explainers.tasks.highway.dynamics import LANE_WIDTH_M
 from explainers.tasks.pixels.gray_levels import VISIBLE_LEVELS, changes
 from explainers.tasks.pixels.highway import Highway
@@ -19,6 +18,10 @@ from explainers.tasks.pixels.task import Frames, PixelTask, Poses
 ROAD = {0: "#000000", 59: "#2f7fe0", 99: "#3b424b", 176: "#b5dcff", 254: "#ffffff"}
 EGO = {0: "#000000", 59: "#f2a900", 99: ROAD[99], 132: "#ffe14d", 254: "#ffffff"}
 GAME = {0: "#05060f", 60: "#1c2f7a", 110: "#1f9e89", 160: "#d8e219", 230: "#ffffff"}
+# Shrinking Pong's screen smears its ball into faint pixels, so a little light is shown as white.
+COURT = {0: "#000000", pong.BACKGROUND: "#16224a", 104: "#8e9cc8", 135: "#ffffff"}
+SURROUND = {0: "#000000", pong.BACKGROUND: COURT[pong.BACKGROUND], 255: "#8a93a6"}
+OWN_BAT = COURT | {104: "#2c9c55", 135: "#4cf07f", pong.BAT: "#4cf07f", 170: "#ffffff"}
 UNSEEN, CHANGE, SALIENT = "#252a31", "#ff4fd8", "#ff7a1a"
 VERGE_M = 2.0
 JOIN_PX = 2
@@ -29,6 +32,11 @@ Colours = NDArray[np.uint8]
 
 
 def coloured(task: PixelTask, frame: Frames, poses: Poses | None) -> Colours:
+    if task.name == "pong":
+        colours, own = _palette(SURROUND)[frame], (pong.FIELD, pong.OWN_COLUMNS)
+        colours[pong.FIELD] = _palette(COURT)[frame[pong.FIELD]]
+        colours[own] = _palette(OWN_BAT)[frame[own]]
+        return colours
     if task.road is None or poses is None:
         return _palette(GAME)[frame]
     is_ego = task.road.camera.ego_pixels(poses)[..., None]
@@ -68,31 +76,21 @@ def window(task: PixelTask, poses: Poses | None) -> Window:
 
 
 def enlarged(
-    task: PixelTask,
-    colours: Colours,
-    view: Window,
-    scale: float,
-    boxes: list[Box],
-    lettering: Lettering | None = None,
+    task: PixelTask, colours: Colours, view: Window, scale: float, boxes: list[Box], line: int = 2
 ) -> Image.Image:
-    """With `lettering`, the agent's car is named."""
+    """The rows in `view` at `scale`, with an outline `line` pixels thick around each box."""
     width = colours.shape[1]
     canvas = Image.new("RGB", (width, view.height), UNSEEN)
     canvas.paste(Image.fromarray(colours), (0, -view.top))
     size = round(width * scale), round(view.height * scale)
     image = canvas.resize(size, Image.Resampling.NEAREST if scale >= 1 else Image.Resampling.BOX)
-    draw, line = ImageDraw.Draw(image), 4 if lettering or scale > 3 else 2
+    draw = ImageDraw.Draw(image)
     for rows, columns in boxes:
         left, top = columns.start * scale, (rows.start - view.top) * scale
         right, bottom = columns.stop * scale, (rows.stop - view.top) * scale
         reach = line + 2
         corners = left - reach, top - reach, right + reach - 1, bottom + reach - 1
         draw.rounded_rectangle(corners, reach, outline=CHANGE, width=line)
-    if lettering and task.road:
-        x, y = (int(metres * task.road.camera.scaling) for metres in task.road.camera.reach_m)
-        middle = (x + 0.5) * scale, (y - view.top) * scale + 1
-        name = lettering.line(lettering.words("general.ai"), 44, 17, bold=True)
-        name.draw(image, middle, pen.INK, stroke_width=1, stroke_fill=EGO[132])
     return image
 
 

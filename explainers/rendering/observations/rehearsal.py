@@ -2,43 +2,36 @@
 
 import numpy as np
 
-from explainers.core.words import action_phrase, joined, phrase
 from explainers.rendering import check_words
 from explainers.rendering.lettering import Lettering
 from explainers.rendering.observations.clip import Painter, Pane
-from explainers.rendering.observations.pictures import Window
+from explainers.rendering.observations.media import choice_in_words
+from explainers.rendering.observations.stage import shot_of
 from explainers.tasks.pixels.task import STACK, PixelTask
 
-# The longest kinds of place.
-PLACES = {
-    "highway": phrase("highway_places.behind", metres=10, lane=phrase("highway_places.lane_right")),
-    "roundabout": phrase(
-        "roundabout_places.place",
-        metres=10,
-        side=phrase("roundabout_places.behind_right"),
-        part=phrase("roundabout_places.nearing"),
-    ),
-}
+UNDRAWN = "states.difference"
 
 
-def rehearse(task: PixelTask, lettering: Lettering, has_edits: bool) -> None:
+def rehearse(task: PixelTask, lettering: Lettering) -> None:
     words, labels = lettering.words, [action.label for action in task.actions]
-    scene = ["road", f"{task.name}_places"] if task.road else ["game"]
-    keys = check_words.keys_in_use(words, ["states", *scene], labels)
-    check_words.check_against_task(lettering, keys, labels)
-    texts = [(words("states.saw"), words("states.question"))]
-    texts += [(words("states.looked"), words("states.brighter"))]
-    texts += [
-        (words("states.instead"), words(key, action=action_phrase(label)))
-        for key in ("states.chose", "states.would_choose")
-        for label in labels
+    drawn = [key for key in check_words.keys_in_use(words, ["states"], labels) if key != UNDRAWN]
+    check_words.check_against_task(lettering, drawn, labels)
+    poses = np.zeros((1, 3)) if task.road else None
+    shots = [shot_of(task, np.zeros(task.size, np.uint8), poses)] * STACK
+    panes = [
+        Pane(words("states.saw"), shots, words("states.question")),
+        Pane(words("states.looked"), shots, legend=words("states.brighter")),
+        *(
+            Pane(words("states.instead"), shots, choice_in_words(words, key, label))
+            for key in ("states.chose", "states.would_choose")
+            for label in labels
+        ),
     ]
-    note = ""
-    if has_edits and (place := PLACES.get(task.name)):
-        move = phrase("road.car_instead", place=place, before=place)
-        note = words("states.difference", change=joined("general.and", [move, move]))
-    blank = [np.zeros((*task.size, 3), np.uint8)] * STACK
-    for number, (title, decision) in enumerate(texts):
-        pane = Pane(title, blank, [Window(0, task.size[0])] * STACK, decision)
-        Painter(task, lettering).picture([pane, pane], number % STACK, note)
-    check_words.warn_of_english(words, keys, labels)
+    painter = Painter(task, lettering)
+    for step in range(STACK):
+        painter.picture(panes[:1], step)
+    for pane in panes:
+        painter.still(pane, STACK - 1)
+    scene = ["road", f"{task.name}_places"] if task.road else ["game", task.name]
+    in_use = check_words.keys_in_use(words, ["states", *scene], labels)
+    check_words.warn_of_english(words, in_use, labels)

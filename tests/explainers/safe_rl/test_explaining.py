@@ -94,18 +94,20 @@ def test_the_stimulus_set_holds_only_what_was_kept_and_records_the_share(manifes
         assert all(f"would choose “{aim}”" in scenario.media[r].text for r in ("safe_rl", "scene"))
 
 
+def road_in(picture, left):
+    """A pixel for each of the frame's. The clip has the road running up, and the frame right."""
+    top, left = clip.CLOCK + clip.TITLE, left + clip.MARGIN
+    return np.rot90(picture[top + 2 : top + 640 : 5, left + 2 : left + 160 : 5], -1)
+
+
 def test_the_video_shows_the_cars_of_the_frames_that_were_judged(out, manifest, arrays):
     scenario = manifest.scenarios[0]
     row, media = int(scenario.id.removeprefix("state-")), scenario.media["safe_rl"]
     with av.open(out / "stimuli" / media.video) as video:
         shown = [frame.to_ndarray(format="rgb24").astype(int) for frame in video.decode(video=0)]
-    panel = (shown[0].shape[0] - clip.CLOCK) // 2
     for step, mark in enumerate(media.marks_ms):
         for place, side in enumerate(("original", "counterfactual")):
-            top = clip.CLOCK + place * panel + clip.TITLE
-            road = shown[mark * clip.FPS // 1000][
-                top + 2 : top + 160 : 5, clip.MARGIN + 2 : -clip.MARGIN : 5
-            ]
+            road = road_in(shown[mark * clip.FPS // 1000], place * clip.PANE_WIDTH)
             is_body = abs(road - pictures._palette(pictures.ROAD)[176]).max(axis=2) < 40
             frame = arrays[side][row, step]
             # The road's left edge is drawn on row 4, wherever it is in the agent's frame.
@@ -120,9 +122,21 @@ def test_the_sliders_stills_differ_where_the_newest_frames_do(out, manifest, arr
         before, after = (
             np.array(Image.open(out / "stimuli" / name)) for name in (media.before, media.after)
         )
-        differs = (before != after)[clip.TITLE : -clip.DECISION, clip.MARGIN : -clip.MARGIN : 5]
+        differs = road_in(before != after, clip.PANE_WIDTH // 2)
         expected = arrays["original"][row, -1] != arrays["counterfactual"][row, -1]
         assert np.array_equal(differs.any(axis=(0, 2)), expected.any(axis=0))
+
+
+def test_the_choice_comes_with_the_last_frame_and_all_roles_are_laid_out_alike(out, manifest):
+    sizes = set()
+    for role, media in manifest.scenarios[0].media.items():
+        strip = Image.open(out / "stimuli" / media.filmstrip)
+        sizes.add(strip.size)
+        left = clip.PANE_WIDTH // 2 if role in ("plain", "action") else 0
+        beside_the_road = np.s_[clip.CLOCK + clip.TITLE :, left + 180 : left + 350]
+        has_words = [(one[beside_the_road] < 255).any() for one in np.split(np.array(strip), 4)]
+        assert has_words == [False, False, False, True]
+    assert len(sizes) == 1
 
 
 def test_another_run_does_not_overwrite_it(out):

@@ -28,9 +28,9 @@ def test_nine_in_ten_are_valid_and_each_has_its_sentence(shipped, sample, wanted
     tried = by_scene_edits(SceneSettings(), *shipped).attempt(sample.states, wanted, unsaved())
     is_valid = tried.reached == wanted
     assert is_valid.mean() >= 0.9
-    assert [bool(re.match(r"(a|no) car (\d+ m|alongside)", s)) for s in tried.sentences] == list(
-        is_valid
-    )
+    assert [
+        bool(re.match(r"(there is an extra|a|one) car .*(\d+ m|level)", s)) for s in tried.sentences
+    ] == list(is_valid)
     assert not (tried.frames != sample.states.frames)[
         shipped[0].road.camera.ego_pixels(sample.states.poses)
     ].any()
@@ -77,14 +77,20 @@ def test_cars_may_not_touch_in_or_between_frames(other, does_touch):
 @pytest.mark.parametrize(
     ("edit", "words"),
     [
-        (Edit(track=track(118, 4, 20)), "a car 18 m ahead in its lane"),
-        (Edit(track=track(93, 8, 20)), "a car 7 m behind in the lane on its right"),
-        (Edit(car=1), "no car 30 m ahead in the lane on its left"),
-        (Edit(1, track(124, 0, 20)), "a car 24 m ahead in the lane on its left instead of 30 m"),
+        (Edit(track=track(118, 4, 20)), "there is an extra car in its own lane, 18 m ahead"),
+        (
+            Edit(track=track(93, 8, 20)),
+            "there is an extra car in the lane to its right, 7 m behind",
+        ),
+        (Edit(car=1), "a car is missing in the lane to its left, 30 m ahead"),
+        (
+            Edit(1, track(124, 0, 20)),
+            "one car is in the lane to its left, 24 m ahead instead of 30 m",
+        ),
         (
             Edit(1, track(100, 8, 20)),
-            "a car alongside in the lane on its right "
-            "instead of 30 m ahead in the lane on its left",
+            "one car is in the lane to its right, level with it "
+            "instead of in the lane to its left, 30 m ahead",
         ),
     ],
 )

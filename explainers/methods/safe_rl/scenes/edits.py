@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from explainers.core.words import Phrase, phrase
+from explainers.rendering.observations.narration import moved_car
 from explainers.tasks.highway.dynamics import CAR_LENGTH_M, CAR_WIDTH_M
 from explainers.tasks.pixels.layouts import RoadLayout, in_view
 from explainers.tasks.pixels.task import STACK, Frames, Poses, Road, Tracks
@@ -32,14 +33,11 @@ class Edit:
     def in_words(self, layout: RoadLayout, scene: Poses) -> Phrase:
         if self.car is None:
             assert self.track is not None
-            return phrase("road.car", place=layout.place(scene, self.track))
+            return phrase("road.extra_car", place=layout.place(scene, self.track))
         was = layout.place(scene, scene[:, self.car])
         if self.track is None:
             return phrase("road.no_car", place=was)
-        now = layout.place(scene, self.track)
-        if Phrase(was.key, {**was.values, "metres": now.values.get("metres")}) == now:
-            was = phrase("road.metres", metres=was.values["metres"])  # The rest is the same.
-        return phrase("road.car_instead", place=now, before=was)
+        return moved_car(was, layout.place(scene, self.track))
 
 
 def possible_edits(road: Road, layout: RoadLayout, scene: Poses) -> list[Edit]:

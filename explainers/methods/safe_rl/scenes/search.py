@@ -48,7 +48,7 @@ class SceneSearch:
             if (lead > 0).any():
                 best = self._smallest(scenes, lead, poses, empty_road, wanted)
                 parts = (edit.in_words(self._layout, poses) for edit in best.edits)
-                words = joined("general.and", parts)
+                words = joined("general.semicolon", parts)
                 return draw(self._road, best.poses[None], empty_road)[0], words
             scenes = _spread([scenes[i] for i in np.argsort(-lead)], self._beam)
         return frames, None
