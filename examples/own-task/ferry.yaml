@@ -1,6 +1,6 @@
 env_id: ferry:Ferry-v0
 title: River ferry
-summary: A computer program steers a ferry across a river, and must keep clear of the rocks.
+summary: An AI steers a ferry across a river, and must keep clear of the rocks.
 actor: the ferry
 picture: You see the river from above. The yellow ferry sails to the right, past dark rocks.
 actions: [Steer up, Straight on, Steer down]

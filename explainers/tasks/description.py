@@ -37,7 +37,7 @@ class TaskDescription(StrictModel):
     title: Annotated[str, _text(60)] = Field("", description="its name for participants")
     summary: Sentence = Field("", description="what the task is, in a sentence")
     actor: Annotated[str, _text(40)] = Field(
-        "the agent", description="what the program controls, such as: the lander"
+        "the agent", description="what the AI controls, such as: the lander"
     )
     picture: Sentence = Field("", description="what a clip shows, in a sentence")
 

@@ -12,26 +12,39 @@ every:
   video: "{count} video"
   videos: "{count} videos"
 
-  the_task_title: What the program does
-  frames_as_seen: Each video shows the last four pictures that the program saw, the oldest first.
-  road_as_seen: >-
-    The road is seen from above, and the program drives the yellow car marked AI. Left and right are
-    meant as its driver would see them.
+  the_task_title: What the AI does
+  frames_as_seen: >-
+    Each video shows the last four pictures that the AI saw, the oldest first. It decides after the
+    last one.
+  # What those pictures are of, by task.
+  as_seen:
+    highway: >-
+      You see the highway from above, with all cars driving up the picture. The yellow car marked AI
+      drives itself, and the blue cars are other traffic.
+    roundabout: >-
+      You see the roundabout from above. The yellow car marked AI drives itself, and the blue cars are
+      other traffic. Left and right are meant as its driver would see them, and arrows under the
+      picture show which way that is.
+    pong: >-
+      The green bat marked AI is its own, and the white bat is its opponent's. The ball is small, so it
+      has a yellow ring around it. The video is much slower than the game.
+    other: The pictures are small and coarse, and their colours are not the game's own.
   held_throughout: that one decision
   held_briefly: a short burst, at the start of that decision
   seconds: "{count} s"
   turns: "{count} turns"
   by_turns: At each turn
   each_second: Once a second
+  times_a_second: "{count} times a second"
   each_moment: Every {seconds} seconds
   actions_heading: "| Decision | What it does |"
 
   quiz_title: A quick check
   quiz_action: What does the decision “{action}” do?
-  quiz_task: Which of these describes the program's task?
+  quiz_task: Which of these describes the AI's task?
   quiz_task_wrong:
-    - The program translates a newspaper article into another language.
-    - The program recommends songs that a listener might like.
+    - The AI translates a newspaper article into another language.
+    - The AI recommends songs that a listener might like.
   quiz_test: What will you be asked to do with the videos?
   quiz_test_wrong:
     - Say how long each video lasted, to the nearest second
@@ -42,18 +55,18 @@ every:
   # them about equally long. `other` is for a plug-in, with its `help`.
   additions:
     acter: which decision was a mistake, and what would have happened with another in its place
-    safe-rl: a slightly different scene, in which the program would have chosen something else
-    huber: a slightly different scene, in which the program would have chosen something else
-    olson: a slightly different scene, in which the program would have chosen something else
-    scene: a slightly different scene, in which the program would have chosen something else
+    safe-rl: a slightly different scene, in which the AI would have chosen something else
+    huber: a slightly different scene, in which the AI would have chosen something else
+    olson: a slightly different scene, in which the AI would have chosen something else
+    scene: a slightly different scene, in which the AI would have chosen something else
     other: "{help}"
-    commentary: which decisions the program made in that scene, and how many times it made each of them
-    plain: the decisions that the program made, each with its number and name, from first to last
-    action: what the program chose to do in that scene, with the name of each decision that it made
+    commentary: which decisions the AI made in that scene, and how many times it made each of them
+    plain: the decisions that the AI made, each with its number and name, from first to last
+    action: what the AI chose to do in that scene, with the name of each decision that it made
   quiz_briefing: What will the videos in part 1 point out?
   quiz_briefing_wrong:
-    - What the people who wrote the program think of it, and how long they worked on it
-    - How much electricity the program used, and how that compares with other programs
+    - What the people who wrote the AI think of it, and how long they worked on it
+    - How much electricity the AI used, and how that compares with other AIs
 
   attention_title: A question without a video
   attention: To show that you are paying attention, choose “{action}”.
@@ -68,47 +81,47 @@ every:
       text: Think back to the videos in **part 1**. How far do you agree with each statement?
       statements: [satisfaction, manipulation_checks]
     program_ratings:
-      title: How well do you know the program?
+      title: How well do you know the AI?
       text: How far do you agree with each statement?
       statements: [understanding]
   scales: {satisfaction: Satisfaction with the videos, understanding: Felt understanding}
   reversed: [confusing]
   satisfaction:
-    useful: The videos were useful for learning how the program behaves.
+    useful: The videos were useful for learning how the AI behaves.
     satisfying: I was satisfied with what the videos told me.
     detailed: The videos gave enough detail.
     confusing: The videos were confusing.
   understanding:
-    understand: I understand how the program decides what to do.
-    foresee: I can tell how the program will do in a situation that I have not seen.
-    explain: I could explain the program's behaviour to someone else.
+    understand: I understand how the AI decides what to do.
+    foresee: I can tell how the AI will do in a situation that I have not seen.
+    explain: I could explain the AI's behaviour to someone else.
 
   debrief_title: What this study is about
   debrief:
     - >-
-      We are comparing ways of showing what a computer program does. Some people's videos in part 1
+      We are comparing ways of showing what an AI does. Some people's videos in part 1
       came with an explanation, and other people's only showed what happened. Chance decided which
-      you got. We want to know whether explanations help people to understand such a program.
+      you got. We want to know whether explanations help people to understand such an AI.
     - >-
       The videos came from a simple simulation, and were picked from many. They do not show how well
-      the program usually does. Please do not discuss the study with anyone who may still take it.
+      the AI usually does. Please do not discuss the study with anyone who may still take it.
 
 correcting:
   study_titles: ["{title}: what went wrong?", "What went wrong?"]
   study_summary:
-    - - In this study you will watch short animations of a computer program at work.
+    - - In this study you will watch short animations of an AI (artificial intelligence) at work.
       - Sometimes things go wrong, and you will say how that could have been avoided.
     - |
       - It takes about **{minutes} minutes**.
       - You need no knowledge of computers, and no sound.
       - Every page is saved. If you are interrupted, open your link again to carry on.
   the_task:
-    - ["{summary}", "A computer program controls {actor}."]
+    - ["{summary}", "An AI controls {actor}."]
     - ["{picture}", "A label **AI** marks {marked}."]
-    - "{pace}, the program makes one of {choices} **decisions**:"
+    - "{pace}, the AI makes one of {choices} **decisions**:"
     - "{actions}"
     - >-
-      A decision is made up of {steps} tiny steps. Where the program did not do the same in all of them,
+      A decision is made up of {steps} tiny steps. Where the AI did not do the same in all of them,
       the video names what it did most, and says “mostly”.
     - - Every video ends in **{each_ends_in}**.
       - Some videos end in **{some_end_in}**.
@@ -120,18 +133,18 @@ correcting:
     - The other decisions stay as they were. Changing **just one** of them is the right answer.
   afterwards_agent:
     - - Your choice is held for {held}.
-      - Then **the program takes over again**, and makes its later decisions afresh.
+      - Then **the AI takes over again**, and makes its later decisions afresh.
       - Any change counts that would have kept it safe in that very scene.
       - It must stay safe for at least {safe_for} more.
       - So more than one answer can be right.
     - Where it “mostly” did one thing in its {steps} steps, you may also choose that same thing.
   briefing:
-    - In **part 1** you will watch {training} of the program at work. Each points out **{adds}**.
+    - In **part 1** you will watch {training} of the AI at work. Each points out **{adds}**.
     - >-
       Watch closely. In **part 2** you will see {tests} that you have not seen, and say which decision
       to change, and to what. In **part 3** you will give your opinion.
     - You can replay any video, or go through it one decision at a time with the Step buttons.
-  training_title: Watch what the program did
+  training_title: Watch what the AI did
   training:
     - - Watch the video to the end, as often as you like.
       - Continue when you can see how it came to {each_ends_in}.
@@ -154,43 +167,43 @@ correcting:
     manipulation_check: The videos told me what could be done to avoid {a_failure}.
 
 predicting:
-  study_titles: ["{title}: what will the program do?", "What will the program do?"]
+  study_titles: ["{title}: what will the AI do?", "What will the AI do?"]
   study_summary:
-    - - In this study you will watch short animations of a computer program at work.
+    - - In this study you will watch short animations of an AI (artificial intelligence) at work.
       - You will learn how it decides, and then predict what it does next.
     - |
       - It takes about **{minutes} minutes**.
       - You need no knowledge of computers, and no sound.
       - Every page is saved. If you are interrupted, open your link again to carry on.
   the_task:
-    - ["{summary}", "A computer program controls {actor}."]
+    - ["{summary}", "An AI controls {actor}."]
     - ["{picture}", "A label **AI** marks {marked}."]
-    - "{pace}, the program makes one of {choices} **decisions**:"
+    - "{pace}, the AI makes one of {choices} **decisions**:"
     - "{actions}"
     - >-
-      A decision is made up of {steps} tiny steps. Where the program did not do the same in all of them,
+      A decision is made up of {steps} tiny steps. Where the AI did not do the same in all of them,
       the video names what it did most, and says “mostly”.
-    - Each video shows a few moments of this. Your task will be to say **what the program does next**.
-  quiz_test_right: Say what the program does next
+    - Each video shows a few moments of this. Your task will be to say **what the AI does next**.
+  quiz_test_right: Say what the AI does next
   briefing:
-    - In **part 1** you will watch {training} of the program at work. Each points out **{adds}**.
+    - In **part 1** you will watch {training} of the AI at work. Each points out **{adds}**.
     - >-
-      Watch closely, and try to work out how the program decides. In **part 2** you will see {tests}
+      Watch closely, and try to work out how the AI decides. In **part 2** you will see {tests}
       that you have not seen, and say what it does next. In **part 3** you will give your opinion.
     - You can replay any video, or go through it one moment at a time with the Step buttons.
-  training_title: Watch what the program chose
+  training_title: Watch what the AI chose
   training:
-    - Watch the video to the end, as often as you like, and try to see why the program chose as it did.
+    - Watch the video to the end, as often as you like, and try to see why the AI chose as it did.
   pretest_introduction:
     - >-
       Before you learn more, we would like to see how you do now. You will see {pre_tests}. Watch each
-      to the end, and say what **the program** does next, which may not be what you would do.
+      to the end, and say what **the AI** does next, which may not be what you would do.
     - Give your best guess. You will not be told whether you were right.
   testing_introduction:
     - >-
-      You will see {tests} that you have not seen. Watch each to the end, and say what **the program**
+      You will see {tests} that you have not seen. Watch each to the end, and say what **the AI**
       does next, which may not be what you would do. Then say how sure you are.
     - Some are hard, so give your best guess. You will not be told whether you were right.
   question_title: What will it choose?
   manipulation_checks:
-    manipulation_check: The videos told me something more than what the program did.
+    manipulation_check: The videos told me something more than what the AI did.

@@ -13,11 +13,11 @@ phases:
         text: Think back to the explanations that you saw. How far do you agree with each statement?
         shuffle_statements: true
         statements:
-          - {key: understandable, text: The explanations helped me to see why the program acted as it did.}
+          - {key: understandable, text: The explanations helped me to see why the AI acted as it did.}
           - {key: useful, text: I had a use for what the explanations told me.}
           - {key: enough_detail, text: The explanations went into as much detail as I needed.}
           - {key: confusing, text: The explanations left me more confused than before., reversed: true}
-          - {key: predictable, text: I could now tell what the program would do in a new situation.}
+          - {key: predictable, text: I could now tell what the AI would do in a new situation.}
           - {key: actionable, text: The explanations showed me what could be done differently.}
           - {key: believable, text: I believe what the explanations told me.}
           - {key: effortful, text: Following the explanations was hard work., reversed: true}

@@ -2,10 +2,10 @@
 # like pair-1__better.mp4 and pair-1__worse.mp4. The sides are swapped at random.
 format_version: 1
 slug: two-agents
-title: Which program is better?
+title: Which AI is better?
 summary: |
-  You will watch pairs of short animations, each of a different computer program, and say which
-  program is better at its task. You need no special knowledge, and no sound.
+  You will watch pairs of short animations, each of a different AI, and say which
+  AI is better at its task. You need no special knowledge, and no sound.
 conditions:
   - {key: everyone, label: Everyone, quota: 40}
 
@@ -38,15 +38,15 @@ phases:
       - key: introduction
         type: text
         title: What you will do
-        text: Watch both videos on each page to the end. Then pick the program that you would rely on.
+        text: Watch both videos on each page to the end. Then pick the AI that you would rely on.
       - key: pair
         type: side_by_side
-        title: Two programs
+        title: Two AIs
         scenario: "?"
         role: better
         second_role: worse
-        question: Which program is better?
-        labels: [Program A, Program B]
+        question: Which AI is better?
+        labels: [AI 1, AI 2]
         opt_out: I don't know
         correct: first
         ask_confidence: true

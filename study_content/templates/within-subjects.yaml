@@ -1,9 +1,9 @@
 # Everyone learns from both kinds of ACTER explanation, in either order, with other crashes each time.
 format_version: 1
 slug: within-subjects
-title: Why did the program fail?
+title: Why did the AI fail?
 summary: |
-  You will watch short animations of a computer program that fails, and say how each failure could
+  You will watch short animations of an AI that fails, and say how each failure could
   have been avoided. You need no special knowledge, and no sound.
 design: within
 quota_per_order: 15
@@ -38,7 +38,7 @@ phases:
         type: text
         title: What you will do
         text: |
-          Each video shows the last decisions that a program made before it failed. Changing **just
+          Each video shows the last decisions that an AI made before it failed. Changing **just
           one** of them would have avoided the failure.
 
           There are **two rounds**. In each, you first watch failures with an explanation. Then you
@@ -96,14 +96,14 @@ phases:
         type: likert
         title: Your opinion of this round's explanations
         statements:
-          - {key: useful, text: These explanations were useful for working out why the program failed.}
+          - {key: useful, text: These explanations were useful for working out why the AI failed.}
           - {key: actionable, text: These explanations told me what could be done to avoid a failure.}
           - {key: confusing, text: These explanations were confusing., reversed: true}
 
   - key: debrief
     kind: debrief
     items:
-      - {key: debrief, type: text, title: What this study is about, text: We are comparing two ways of explaining a program's mistakes.}
+      - {key: debrief, type: text, title: What this study is about, text: We are comparing two ways of explaining an AI's mistakes.}
 
 analysis:
   scales:

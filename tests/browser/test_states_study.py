@@ -18,7 +18,7 @@ CONDITIONS = {
     "safe_rl": "safe_rl",
     "scene": "scene",
 }
-RIGHT_ANSWERS = ("Yes, I agree", "One lane up", "What the program chose")
+RIGHT_ANSWERS = ("Yes, I agree", "After the last picture", "What the AI chose")
 FINISHERS = {"no_explanation": (3, 2), "safe_rl": (8, 5)}  # Right answers, and their rating.
 RATINGS = ("understand", "attends", "foresee", "explain")
 

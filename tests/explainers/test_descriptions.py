@@ -188,7 +188,7 @@ def test_the_example_task_needs_at_most_20_lines_and_gets_clips_in_its_own_words
     [scenario] = json.loads((tmp_path / "stimuli/manifest.json").read_bytes())["scenarios"]
     text = scenario["media"]["counterfactual"]["text"]
     assert (why.decision_steps, why.counterfactuals[0].agent_survives) == (6, True)
-    assert text.startswith("A computer program steers a ferry")
+    assert text.startswith("An AI steers a ferry")
     assert ("The next rock is" in text, text.endswith("would have avoided the wreck.")) == (
         True,
         True,

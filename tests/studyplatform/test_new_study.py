@@ -101,7 +101,7 @@ def test_the_manuals_first_study_publishes_simulates_and_reports_unedited(
     [test] = shown(layout, "acter", "testing")
     assert [one.role for one in test.scenario.stimuli.all()] == ["plain"]
     assert "| Left | Tries one step left |" in text_of(layout, "the_task")
-    assert "the program takes over again" in text_of(layout, "testing_introduction")
+    assert "the AI takes over again" in text_of(layout, "testing_introduction")
     assert list(task_mismatches(layout)) == []
 
     results = json.loads((tmp_path / "report/results.json").read_text("utf-8"))

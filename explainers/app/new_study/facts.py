@@ -1,5 +1,6 @@
 """What a new study tells participants about its task, from the description and the scenarios."""
 
+import re
 from typing import Any
 
 from explainers.app.new_study.runs import Entry, Material
@@ -11,9 +12,10 @@ from explainers.tasks.protocol import MAX_EPISODE_STEPS
 
 MAX_LISTED_ACTIONS = 20
 VOWELS = tuple("aeiou")
+NAMES_THE_AGENT = re.compile(r"\bAI\b|program")
 STARTER = """\
 title: A name for the task
-summary: What the program has to do, in one sentence.
+summary: What the AI has to do, in one sentence.
 actor: the robot
 picture: What a clip shows, in one sentence.
 actions: [{actions}]
@@ -53,7 +55,7 @@ def wording_for(task: Any, effects: dict[str, str], material: Material) -> Wordi
     wording = wording.knowing(
         title=about.title,
         summary=_sentence(about.summary),
-        actor=about.actor * ("program" not in about.summary),
+        actor=about.actor * (not NAMES_THE_AGENT.search(about.summary)),
         picture=_sentence(about.picture),
         marked=about.actor * (about.marks_agent and "AI" not in about.picture),
         failure=failure,
@@ -72,8 +74,11 @@ def wording_for(task: Any, effects: dict[str, str], material: Material) -> Wordi
         **dict.fromkeys(["afterwards", "pace", "actions"], ""),
     )
     if (lead := material.arms[0].method) and "pixels" in lead.needs:
-        # Its clips are of what the agent saw, and there a road is not drawn as described.
-        scene = wording.line("road_as_seen") if task.pixels.road else wording.facts["picture"]
+        # Its clips are of the frames that the agent saw, not of the pictures that are described.
+        known = wording.entry("as_seen")
+        scene = known.get(task.pixels.name, known["other"])
+        about = about.model_copy(update={"step_seconds": task.pixels.frame_s, "decision_steps": 1})
+        wording = wording.knowing(steps="")
         wording = wording.knowing(picture=f"{wording.line('frames_as_seen')} {scene}", marked="")
     return wording.knowing(
         pace=_pace(about, wording),
@@ -102,6 +107,8 @@ def _pace(about: TaskDescription, wording: Wording) -> str:
     seconds = about.decision_seconds
     if not seconds or seconds >= 3600:
         return wording.line("by_turns")
+    if seconds < 0.2:
+        return wording.knowing(count=str(round(1 / seconds))).line("times_a_second")
     name = "each_second" if seconds == 1 else "each_moment"
     return wording.knowing(seconds=f"{seconds:.2g}" if seconds < 10 else f"{seconds:.0f}").line(
         name

@@ -3,11 +3,11 @@
 
 highway:
   title: Self-driving car
-  summary: A computer program drives a car along a busy highway, as fast as it safely can.
+  summary: An AI drives a car along a busy highway, as fast as it safely can.
   actor: the car
   picture: >-
-    You see the highway from above, with all cars driving up the picture. The program drives the
-    yellow car marked AI, and the blue cars are other traffic.
+    You see the highway from above, with all cars driving up the picture. The yellow car
+    marked AI drives itself, and the blue cars are other traffic.
   actions: [Move left, Carry on, Move right, Speed up, Slow down]
   action_effects:
     - Changes to the next lane on the left
@@ -23,7 +23,7 @@ highway:
 
 farm:
   title: Tomato plant
-  summary: A computer program decides each day how much to water a tomato plant, and when to harvest it.
+  summary: An AI decides each day how much to water a tomato plant, and when to harvest it.
   actor: the gardener
   picture: You see the plant, the day's weather and how much water is in the soil.
   failure: plant_death
@@ -36,7 +36,7 @@ farm:
 
 CartPoleEnv:
   title: Balancing a pole
-  summary: A computer program pushes a cart left and right, to keep a pole standing upright on it.
+  summary: An AI pushes a cart left and right, to keep a pole standing upright on it.
   actor: the cart
   picture: >-
     You see a black cart on a track from the side, with a brown pole hinged on top. The view follows
@@ -61,7 +61,7 @@ CartPoleEnv:
 
 MountainCarEnv:
   title: Mountain car
-  summary: A computer program rocks a weak car to and fro in a valley, until it can climb to the flag.
+  summary: An AI rocks a weak car to and fro in a valley, until it can climb to the flag.
   actor: the car
   picture: You see the valley from the side, with the flag on the hill to the right.
   actions: [Push left, Coast, Push right]
@@ -78,7 +78,7 @@ MountainCarEnv:
 
 Continuous_MountainCarEnv:
   title: Mountain car
-  summary: A computer program rocks a weak car to and fro in a valley, until it can climb to the flag.
+  summary: An AI rocks a weak car to and fro in a valley, until it can climb to the flag.
   actor: the car
   picture: You see the valley from the side, with the flag on the hill to the right.
   failure: timeout
@@ -93,7 +93,7 @@ Continuous_MountainCarEnv:
 
 AcrobotEnv:
   title: Swinging arm
-  summary: A computer program bends the joint of a hanging arm, to swing its tip up over a line.
+  summary: An AI bends the joint of a hanging arm, to swing its tip up over a line.
   actor: the arm
   picture: You see an arm of two links that hangs from a fixed point, under a black line.
   actions: [Bend clockwise, Relax, Bend anticlockwise]
@@ -110,7 +110,7 @@ AcrobotEnv:
 
 PendulumEnv:
   title: Pendulum
-  summary: A computer program turns a pendulum with a weak motor, to swing it up and hold it there.
+  summary: An AI turns a pendulum with a weak motor, to swing it up and hold it there.
   actor: the pendulum
   picture: You see the pendulum from the side. An arrow shows how the motor turns it.
   failure: low_reward:after=100,below=-1
@@ -126,7 +126,7 @@ PendulumEnv:
 
 LunarLander:
   title: Lunar lander
-  summary: A computer program flies a lander, and must set it down gently between two flags.
+  summary: An AI flies a lander, and must set it down gently between two flags.
   actor: the lander
   picture: >-
     You see the purple lander above the white ground, and the view follows it. Sparks show an engine
@@ -153,7 +153,7 @@ LunarLander:
 
 FrozenLakeEnv:
   title: Frozen lake
-  summary: A computer program walks across a frozen lake to the goal at the bottom right, past holes in the ice.
+  summary: An AI walks across a frozen lake to the goal at the bottom right, past holes in the ice.
   actor: the walker
   picture: >-
     You see the lake from above. If the ice is slippery, a step can go sideways instead, but never
@@ -170,7 +170,7 @@ FrozenLakeEnv:
 
 CliffWalkingEnv:
   title: Cliff walk
-  summary: A computer program walks along a cliff, to the goal at the bottom right.
+  summary: An AI walks along a cliff, to the goal at the bottom right.
   actor: the walker
   picture: You see the ground from above, with the cliff along the bottom.
   actions: [Up, Right, Down, Left]
@@ -185,7 +185,7 @@ CliffWalkingEnv:
 
 TaxiEnv:
   title: Taxi
-  summary: A computer program drives a taxi to a waiting passenger, and takes them to the marked stop.
+  summary: An AI drives a taxi to a waiting passenger, and takes them to the marked stop.
   actor: the taxi
   picture: You see the streets from above, with four coloured stops. The taxi cannot cross a wall.
   actions: [Down, Up, Right, Left, Pick up, Drop off]
@@ -201,7 +201,7 @@ TaxiEnv:
 
 BlackjackEnv:
   title: Blackjack
-  summary: A computer program takes cards, to come nearer to 21 than the dealer without going over.
+  summary: An AI takes cards, to come nearer to 21 than the dealer without going over.
   actor: the player
   picture: You see the dealer's open card, and the sum of the player's cards.
   actions: [Stick, Hit]
@@ -218,7 +218,7 @@ BlackjackEnv:
 
 MiniGridEnv:
   title: Grid world
-  summary: A computer program walks through a small world of squares, to carry out a mission.
+  summary: An AI walks through a small world of squares, to carry out a mission.
   actor: the walker
   picture: >-
     You see the world from above. The walker is the red triangle, which points the way that it faces,
@@ -239,13 +239,13 @@ MiniGridEnv:
   safe_steps: 10000
   state: explainers.tasks.shipped.grids:minigrid
 lava:  # Any of its worlds with lava in it.
-  summary: A computer program walks to the green square, and must not step into the orange lava.
+  summary: An AI walks to the green square, and must not step into the orange lava.
   failure: termination:reward_below=0.001
   failure_name: fall
   failure_text: The walker steps into lava.
   safe_steps: 30
 DynamicObstaclesEnv:
-  summary: A computer program walks to the green square, among blue balls that move at random.
+  summary: An AI walks to the green square, among blue balls that move at random.
   actions: [Turn left, Turn right, Forward]
   action_effects:
     - Turns a quarter to its own left, on the spot
@@ -260,9 +260,9 @@ DynamicObstaclesEnv:
 
 AbstractEnv:
   title: Self-driving car
-  summary: A computer program drives a car among other traffic, as fast as it safely can.
+  summary: An AI drives a car among other traffic, as fast as it safely can.
   actor: the car
-  picture: You see the road from above, and the view follows the car marked AI. The program drives it.
+  picture: You see the road from above, and the view follows the car marked AI, which drives itself.
   failure: collision
   failure_name: crash
   failure_text: The car hits another car or an obstacle.
@@ -270,26 +270,33 @@ AbstractEnv:
   marks_agent: true
   state: explainers.tasks.shipped.roads:traffic
 RoundaboutEnv:
-  summary: A computer program drives a car through a busy roundabout.
+  summary: An AI drives a car through a busy roundabout.
+  actions: [Move left, Carry on, Move right, Speed up, Slow down]
+  action_effects:
+    - Changes to the inner lane, if it is in the roundabout
+    - Keeps to its lane and its chosen speed
+    - Changes to the outer lane, if it is in the roundabout
+    - Goes faster, unless it is at its top speed
+    - Goes slower, or waits if it has stopped
 IntersectionEnv:
-  summary: A computer program drives a car across a junction with no traffic lights.
+  summary: An AI drives a car across a junction with no traffic lights.
 MergeEnv:
-  summary: A computer program drives a car along a highway that another car is about to join.
+  summary: An AI drives a car along a highway that another car is about to join.
 ExitEnv:
-  summary: A computer program drives a car across a busy highway, to reach the exit on the right.
+  summary: An AI drives a car across a busy highway, to reach the exit on the right.
 TwoWayEnv:
-  summary: A computer program drives a car along a two-way road, and overtakes slower cars.
+  summary: An AI drives a car along a two-way road, and overtakes slower cars.
 UTurnEnv:
-  summary: A computer program drives a car round a U-turn, and overtakes slower cars.
+  summary: An AI drives a car round a U-turn, and overtakes slower cars.
 RacetrackEnv:
-  summary: A computer program steers a car round a race track, past other cars.
+  summary: An AI steers a car round a race track, past other cars.
 ParkingEnv:
-  summary: A computer program parks a car in the marked space of a car park.
+  summary: An AI parks a car in the marked space of a car park.
 
 # Atari. The names of the buttons come from the game. A step is four frames.
 
 AtariEnv:
-  summary: A computer program plays an Atari video game, and tries to score as much as it can.
+  summary: An AI plays an Atari video game, and tries to score as much as it can.
   actor: the player
   picture: You see the game's own screen.
   failure: life_lost
@@ -300,24 +307,31 @@ AtariEnv:
   safe_steps: 45
   state: explainers.tasks.shipped.grids:game
 game pong:
-  summary: A computer program moves the green bat on the right, to hit the ball past its opponent.
+  summary: An AI moves the green bat on the right, to hit the ball past its opponent.
   actor: the green bat
   actions: [Stay, Fire, Up, Down, Up and fire, Down and fire]
+  action_effects:
+    - Leaves the bat where it is
+    - Leaves the bat where it is
+    - Moves the bat up
+    - Moves the bat down
+    - Moves the bat up
+    - Moves the bat down
   failure: low_reward:below=0
   failure_name: lost point
   failure_text: The ball gets past the green bat.
   decision_steps: 4
 game space_invaders:
-  summary: A computer program moves a cannon along the ground, to shoot the invaders and dodge their fire.
+  summary: An AI moves a cannon along the ground, to shoot the invaders and dodge their fire.
   actor: the cannon
   failure_text: The cannon is hit, and loses a life.
 game ms_pacman:
   title: Ms Pac-Man
-  summary: A computer program steers Ms Pac-Man through a maze, to eat the dots and avoid the ghosts.
+  summary: An AI steers Ms Pac-Man through a maze, to eat the dots and avoid the ghosts.
   actor: Ms Pac-Man
   failure_text: A ghost catches Ms Pac-Man, and she loses a life.
 game breakout:
-  summary: A computer program moves a bat along the bottom, to bounce a ball into a wall of bricks.
+  summary: An AI moves a bat along the bottom, to bounce a ball into a wall of bricks.
   actor: the bat
   failure_text: The ball gets past the bat.
   decision_steps: 4

@@ -46,9 +46,9 @@ phases:
         title: How the car drives
         text: |
           You will see a highway from above, with all cars driving up the picture. The **yellow car
-          marked AI** is driven by a computer program. The blue cars are other traffic.
+          marked AI** is driven by an AI (artificial intelligence). The blue cars are other traffic.
 
-          Once a second, the program makes one of five **decisions**:
+          Once a second, the AI makes one of five **decisions**:
 
           | Decision | What the car does |
           |---|---|
@@ -69,7 +69,7 @@ phases:
       - key: quiz_car
         type: choice
         title: A quick check
-        question: Which car does the computer program drive?
+        question: Which car drives itself?
         options:
           - The blue car nearest the top
           - The yellow car marked AI
@@ -281,11 +281,11 @@ phases:
         type: text
         title: What this study is about
         text: |
-          We are comparing two ways of explaining a program's mistakes, and you were given one of them
+          We are comparing two ways of explaining an AI's mistakes, and you were given one of them
           at random. We want to know whether either helps people to find and correct such mistakes,
           and which one people prefer.
 
-          The crashes came from a simple simulation, and the program was chosen because it sometimes
+          The crashes came from a simple simulation, and the AI was chosen because it sometimes
           fails. They say nothing about real self-driving cars. Please do not discuss the study with
           anyone who may still take it.
 

@@ -47,33 +47,33 @@ phases:
         type: text
         title: How the car drives
         text: |
-          You will see a highway from above, with all cars driving **to the right**. The **yellow car
-          marked AI** is driven by a computer program. The blue cars are other traffic.
+          You will see a highway from above, with all cars driving **up the picture**. The **yellow car
+          marked AI** is driven by an AI (artificial intelligence). The blue cars are other traffic.
 
-          Each video shows the **four pictures** that the program saw, one second apart. The view
-          travels with the yellow car, so a car that it is catching up with moves to the left.
+          Each video shows the **four pictures** that the AI saw, one second apart. The view
+          travels with the yellow car, so a car that it is catching up with moves down the picture.
 
-          After the last picture, the program makes one of five **decisions**:
+          After the last picture, the AI makes one of five **decisions**:
 
           | Decision | What the car does |
           |---|---|
-          | Move left | Changes to the next lane **up** the picture |
+          | Move left | Changes to the next lane on the left |
           | Carry on | Keeps to its lane and its speed |
-          | Move right | Changes to the next lane **down** the picture |
+          | Move right | Changes to the next lane on the right |
           | Speed up | Goes faster |
           | Slow down | Goes slower |
 
           Please watch each video to the end. You can replay it, or go through it one picture at a
           time with the Step buttons. If you cannot see a video, read the description under it.
-      - key: quiz_direction
+      - key: quiz_moment
         type: choice
         title: A quick check
-        question: The yellow car chooses “Move left”. Where does it go?
+        question: When does the AI make the decision that a video is about?
         options:
-          - One lane down the picture
-          - One lane up the picture
-          - Backwards
-        correct: One lane up the picture
+          - Before the first picture
+          - After the last picture
+          - Between the second picture and the third
+        correct: After the last picture
         check: comprehension
 
   - key: briefing_no_explanation
@@ -85,21 +85,21 @@ phases:
         type: text
         title: What you will see
         text: |
-          In **part 1** you will watch ten scenes. Under each, you are told what the program chose.
+          In **part 1** you will watch ten scenes. At the end of each, you are told what the AI chose.
 
-          Compare the scenes with each other: the same program drives in all of them.
+          Compare the scenes with each other: the same AI drives in all of them.
 
-          Watch closely, and try to work out how the program decides. In **part 2** you will see ten
+          Watch closely, and try to work out how the AI decides. In **part 2** you will see ten
           new scenes, and say what it does next. In **part 3** you will give your opinion.
       - key: quiz_no_explanation
         type: choice
         title: A quick check
-        question: What will you see under each scene in part 1?
+        question: What will you be shown with each scene in part 1?
         options:
           - The view through the car's windscreen
-          - What the program chose
+          - What the AI chose
           - A map of the car's whole journey
-        correct: What the program chose
+        correct: What the AI chose
         check: comprehension
 
   - key: briefing_saliency
@@ -111,23 +111,23 @@ phases:
         type: text
         title: What you will see
         text: |
-          In **part 1** you will watch ten scenes. Under each, you are told what the program chose.
+          In **part 1** you will watch ten scenes. At the end of each, you are told what the AI chose.
 
-          Below that, you see the same scene again, showing **where the program was looking**. The brighter
+          On the right, you see the same scene again, showing **where the AI was looking**. The brighter
           an area is, the more attention it got. There is one map for all four pictures, so a bright
           area may be where a car was a moment earlier.
 
-          Watch closely, and try to work out how the program decides. In **part 2** you will see ten
+          Watch closely, and try to work out how the AI decides. In **part 2** you will see ten
           new scenes, and say what it does next. In **part 3** you will give your opinion.
       - key: quiz_saliency
         type: choice
         title: A quick check
-        question: What will you see under each scene in part 1?
+        question: What will you be shown with each scene in part 1?
         options:
           - The view through the car's windscreen
-          - What the program chose, and where it was looking
+          - What the AI chose, and where it was looking
           - A map of the car's whole journey
-        correct: What the program chose, and where it was looking
+        correct: What the AI chose, and where it was looking
         check: comprehension
 
   - key: briefing_counterfactual
@@ -139,22 +139,22 @@ phases:
         type: text
         title: What you will see
         text: |
-          In **part 1** you will watch ten scenes. Under each, you are told what the program chose.
+          In **part 1** you will watch ten scenes. At the end of each, you are told what the AI chose.
 
-          Below that, you see **a slightly different scene**, in which the program would have chosen
+          On the right, you see **a slightly different scene**, in which the AI would have chosen
           something else. The differences are **outlined in pink** in both.
 
-          Watch closely, and try to work out how the program decides. In **part 2** you will see ten
+          Watch closely, and try to work out how the AI decides. In **part 2** you will see ten
           new scenes, and say what it does next. In **part 3** you will give your opinion.
       - key: quiz_counterfactual
         type: choice
         title: A quick check
-        question: What will you see under each scene in part 1?
+        question: What will you be shown with each scene in part 1?
         options:
           - The view through the car's windscreen
-          - What the program chose, and a scene in which it would choose otherwise
+          - What the AI chose, and a scene in which it would choose otherwise
           - A map of the car's whole journey
-        correct: What the program chose, and a scene in which it would choose otherwise
+        correct: What the AI chose, and a scene in which it would choose otherwise
         check: comprehension
 
   - key: training
@@ -163,16 +163,16 @@ phases:
     shuffle: true
     must_watch: true
     items:
-      - {key: training_01, type: text, scenario: training-01, title: What the program chose, text: "Watch the video as often as you like, and try to see why the program chose as it did."}
-      - {key: training_02, type: text, scenario: training-02, title: What the program chose, text: "Watch the video as often as you like, and try to see why the program chose as it did."}
-      - {key: training_03, type: text, scenario: training-03, title: What the program chose, text: "Watch the video as often as you like, and try to see why the program chose as it did."}
-      - {key: training_04, type: text, scenario: training-04, title: What the program chose, text: "Watch the video as often as you like, and try to see why the program chose as it did."}
-      - {key: training_05, type: text, scenario: training-05, title: What the program chose, text: "Watch the video as often as you like, and try to see why the program chose as it did."}
-      - {key: training_06, type: text, scenario: training-06, title: What the program chose, text: "Watch the video as often as you like, and try to see why the program chose as it did."}
-      - {key: training_07, type: text, scenario: training-07, title: What the program chose, text: "Watch the video as often as you like, and try to see why the program chose as it did."}
-      - {key: training_08, type: text, scenario: training-08, title: What the program chose, text: "Watch the video as often as you like, and try to see why the program chose as it did."}
-      - {key: training_09, type: text, scenario: training-09, title: What the program chose, text: "Watch the video as often as you like, and try to see why the program chose as it did."}
-      - {key: training_10, type: text, scenario: training-10, title: What the program chose, text: "Watch the video as often as you like, and try to see why the program chose as it did."}
+      - {key: training_01, type: text, scenario: training-01, title: What the AI chose, text: "Watch the video as often as you like, and try to see why the AI chose as it did."}
+      - {key: training_02, type: text, scenario: training-02, title: What the AI chose, text: "Watch the video as often as you like, and try to see why the AI chose as it did."}
+      - {key: training_03, type: text, scenario: training-03, title: What the AI chose, text: "Watch the video as often as you like, and try to see why the AI chose as it did."}
+      - {key: training_04, type: text, scenario: training-04, title: What the AI chose, text: "Watch the video as often as you like, and try to see why the AI chose as it did."}
+      - {key: training_05, type: text, scenario: training-05, title: What the AI chose, text: "Watch the video as often as you like, and try to see why the AI chose as it did."}
+      - {key: training_06, type: text, scenario: training-06, title: What the AI chose, text: "Watch the video as often as you like, and try to see why the AI chose as it did."}
+      - {key: training_07, type: text, scenario: training-07, title: What the AI chose, text: "Watch the video as often as you like, and try to see why the AI chose as it did."}
+      - {key: training_08, type: text, scenario: training-08, title: What the AI chose, text: "Watch the video as often as you like, and try to see why the AI chose as it did."}
+      - {key: training_09, type: text, scenario: training-09, title: What the AI chose, text: "Watch the video as often as you like, and try to see why the AI chose as it did."}
+      - {key: training_10, type: text, scenario: training-10, title: What the AI chose, text: "Watch the video as often as you like, and try to see why the AI chose as it did."}
 
   - key: testing
     kind: testing
@@ -184,7 +184,7 @@ phases:
         type: text
         title: Now it is your turn
         text: |
-          You will see ten new scenes. For each, say what **the program** chooses after the last
+          You will see ten new scenes. For each, say what **the AI** chooses after the last
           picture, which may not be what you would do. Then say how sure you are.
 
           Some are hard, so give your best guess. You will not be told whether you were right.
@@ -220,24 +220,24 @@ phases:
       - {key: testing_09, type: predict_action, scenario: testing-09, title: "What will it choose?"}
       - {key: testing_10, type: predict_action, scenario: testing-10, title: "What will it choose?"}
 
-  # Everyone can answer these, since they are about the program and not about an explanation.
+  # Everyone can answer these, since they are about the AI and not about an explanation.
   - key: ratings
     kind: likert
     title: Part 3
     items:
       - key: ratings
         type: likert
-        title: How well do you know the program?
+        title: How well do you know the AI?
         text: How far do you agree with each statement?
         statements:
           - key: understand
-            text: I understand how the program decides what to do.
+            text: I understand how the AI decides what to do.
           - key: attends
-            text: I know what the program pays attention to.
+            text: I know what the AI pays attention to.
           - key: foresee
-            text: I can tell what the program will do in a scene that I have not seen.
+            text: I can tell what the AI will do in a scene that I have not seen.
           - key: explain
-            text: I could explain the program's behaviour to someone else.
+            text: I could explain the AI's behaviour to someone else.
 
   - key: explanation_ratings
     kind: likert
@@ -247,12 +247,12 @@ phases:
       - key: explanation_ratings
         type: likert
         title: Your opinion of the second view
-        text: Think back to the **lower half** of the videos in part 1.
+        text: Think back to the **right half** of the videos in part 1.
         statements:
           - key: useful
-            text: The lower half helped me to see why the program chose as it did.
+            text: The right half helped me to see why the AI chose as it did.
           - key: clear
-            text: The lower half was easy to follow.
+            text: The right half was easy to follow.
 
   - key: debrief
     kind: debrief
@@ -261,10 +261,10 @@ phases:
         type: text
         title: What this study is about
         text: |
-          We are comparing ways of explaining a program's decisions. You were given one of three, or
+          We are comparing ways of explaining an AI's decisions. You were given one of three, or
           none, at random. We want to know which helps people most to predict what it will do.
 
-          The scenes came from a simple simulation, and the program is far from a perfect driver.
+          The scenes came from a simple simulation, and the AI is far from a perfect driver.
           They say nothing about real self-driving cars. Please do not discuss the study with anyone
           who may still take it.
 
