@@ -1,6 +1,7 @@
 """One page to start each kind of work, and one to follow it and fetch what it made."""
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,19 @@ from markdown_it import MarkdownIt
 
 from explainers.app.agent_upload_form import AgentUploadForm
 from explainers.app.agent_uploads import UPLOAD
-from explainers.app.catalogue import UsableAgent, shipped_agents, usable_agents, usable_generators
+from explainers.app.catalogue import ROADS, UsableAgent, shipped_agents, usable_agents, usable_generators
 from explainers.app.forms import RecipeForm
+from explainers.app.generator_upload_form import GeneratorUploadForm
 from explainers.app.models import Agent, Generator, Run, Work
 from explainers.app.new_study.page import new_study_view
 from explainers.app.options import Options
-from explainers.app.recipes import Recipe, recipes_for
-from explainers.app.starting import delete_work, start_agent_upload, start_recipe
+from explainers.app.recipes import TRAINING, Recipe, recipes_for
+from explainers.app.starting import (
+    delete_work,
+    start_agent_upload,
+    start_generator_upload,
+    start_recipe,
+)
 from explainers.core.errors import SettingError
 from explainers.core.registry import plugin_problems
 from explainers.core.words_file import default_file
@@ -76,6 +83,18 @@ class WorkAdmin(OwnedAdmin):
         }
         return render(request, "explainers/start.html", context)
 
+    def upload_page(
+        self, request: HttpRequest, form: Any, start: Callable[..., Work]
+    ) -> HttpResponse:
+        """`start` takes the form's fields."""
+        if form.is_valid():
+            try:
+                return redirect(start(owner=request.user, **form.cleaned_data))
+            except SettingError as error:
+                form.add_error(error.setting, str(error))
+        about = "Only its weights and its description are read. No code in it is run."
+        return self.start_page(request, form, UPLOAD, about)
+
     def kinds(self) -> dict[str, str]:
         return {name: recipe.title for name, recipe in recipes_for(self.model).items()}
 
@@ -91,13 +110,15 @@ class WorkAdmin(OwnedAdmin):
             "given": _in_words(work, request.user),
             "files": list(_files(work)),
             "file_url": f"admin:explainers_{self.opts.model_name}_file",
-            "methods": _methods_for(usable_agents(request.user).get(str(work.pk)))
-            if self.model is Agent
-            else [],
+            **self.next_steps(work, request.user),
             "show_save_and_add_another": False,
             "show_save_and_continue": False,
         }
         return super().render_change_form(request, context, *args, **kwargs)
+
+    def next_steps(self, work: Any, user: Any) -> dict[str, Any]:
+        """What its page offers to do with it."""
+        return {}
 
     def file_view(self, request: HttpRequest, pk: int, name: str) -> HttpResponseBase:
         if (file := _files(self.row(request, pk)).get(name)) is None:
@@ -114,10 +135,13 @@ class WorkAdmin(OwnedAdmin):
         delete_work(obj)
 
     def _given(self, request: HttpRequest, recipe: Recipe) -> Options:
-        """`?like=` repeats earlier work, and `?agent=` chooses the agent."""
+        """`?like=` repeats earlier work, and `?agent=` and `?generator=` choose those."""
         earlier = self.get_object(request, request.GET.get("like", ""))
         if earlier is None or earlier.recipe != recipe.name:
-            return {**recipe.first, "agent": request.GET.get("agent")}
+            given = {name: request.GET.get(name) for name in ("agent", "generator")}
+            agent = usable_agents(request.user).get(given["agent"] or "")
+            in_a_game = {"with_scene": False} if agent and agent.task not in ROADS else {}
+            return {**recipe.first, **given, **in_a_game}
         uploaded = RecipeForm(recipe, request.user).file_options()
         if files := [earlier.options[name] for name in uploaded if name in earlier.options]:
             messages.warning(request, f"To use {' and '.join(files)} too, choose each file again.")
@@ -164,20 +188,47 @@ class AgentAdmin(WorkAdmin):
     ) -> HttpResponse:
         if request.GET.get("kind", UPLOAD) != UPLOAD:
             return super().add_view(request)
-        form = AgentUploadForm(*(request.POST, request.FILES) if request.method == "POST" else ())
-        if form.is_valid():
-            try:
-                return redirect(start_agent_upload(owner=request.user, **form.cleaned_data))
-            except SettingError as error:
-                form.add_error(error.setting, str(error))
-        about = "Only its weights and its description are read. No code in it is run."
-        return self.start_page(request, form, UPLOAD, about)
+        return self.upload_page(request, AgentUploadForm(*_posted(request)), start_agent_upload)
+
+    def next_steps(self, work: Agent, user: Any) -> dict[str, Any]:
+        agent, own = usable_agents(user).get(key := str(work.pk)), usable_generators(user).values()
+        return {
+            "agent": key,
+            "methods": _methods_for(agent),
+            "takes_generator": agent and TRAINING["generator"].fits(agent.abilities),
+            "generators": [row for row in own if row.agent == key],
+        }
 
 
 @admin.register(Generator)
 class GeneratorAdmin(WorkAdmin):
-    list_display = ["title", "state", "owner", "created_at"]
-    add_title = "Train a generator"
+    list_display = ["title", "state", "method", "owner", "created_at"]
+    add_title = "Add a generator"
+
+    def kinds(self) -> dict[str, str]:
+        return {**super().kinds(), UPLOAD: "Upload a generator"}
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(request, {"title": "Generators"})
+
+    def add_view(
+        self, request: HttpRequest, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        if request.GET.get("kind") != UPLOAD:
+            return super().add_view(request)
+        initial = {"agent": request.GET.get("agent")}
+        form = GeneratorUploadForm(request.user, *_posted(request), initial=initial)
+        return self.upload_page(request, form, start_generator_upload)
+
+    def next_steps(self, work: Generator, user: Any) -> dict[str, Any]:
+        is_ready = str(work.pk) in usable_generators(user)
+        methods = _methods_for(usable_agents(user).get(work.agent)) if is_ready else []
+        own = [method for method in methods if method.name == work.method]
+        return {"agent": work.agent, "generator": work.pk, "methods": own}
+
+
+def _posted(request: HttpRequest) -> tuple[Any, ...]:
+    return (request.POST, request.FILES) if request.method == "POST" else ()
 
 
 def _methods_for(agent: UsableAgent | None) -> list[Recipe]:

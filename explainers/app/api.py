@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
-from explainers.app.catalogue import usable_agents
+from explainers.app.catalogue import usable_agents, usable_generators
 from explainers.app.forms import RecipeForm
 from explainers.app.methods import METHODS
 from explainers.app.models import Agent, Run
@@ -32,6 +32,13 @@ class AgentSerializer(serializers.Serializer[Any]):
     task = serializers.CharField()
     sees = serializers.ChoiceField(Agent.Sees.values)
     abilities = serializers.ListField(help_text="What it offers of the methods' `needs`.")
+
+
+class GeneratorSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField(help_text="A run's option `generator`.")
+    title = serializers.CharField()
+    method = serializers.CharField()
+    agent = serializers.CharField(help_text="The `id` of the agent that it was made for.")
 
 
 class OptionSerializer(serializers.Serializer[Any]):
@@ -99,6 +106,13 @@ class Agents(Resource):
             for key, one in usable_agents(self.researcher).items()
         ]
         return self.answer_page(AgentSerializer, agents)
+
+
+class Generators(Resource):
+    @extend_schema(responses=GeneratorSerializer(many=True))
+    def list(self, request: Request) -> Response:
+        """Your team's finished generators, trained or uploaded, the latest first."""
+        return self.answer_page(GeneratorSerializer, [*usable_generators(self.researcher).values()])
 
 
 class Methods(Resource):
@@ -181,6 +195,7 @@ def _as_files(name: str, given: Any) -> Any:
 
 router = SimpleRouter(use_regex_path=False)
 router.register("agents", Agents, "agent")
+router.register("generators", Generators, "generator")
 router.register("methods", Methods, "method")
 router.register("runs", Runs, "run")
 urlpatterns = router.urls

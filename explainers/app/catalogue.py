@@ -18,6 +18,8 @@ from studyplatform.jobs.models import Job
 
 CONTENT = Path(study_content.__file__).parent
 FIRST_TASK = "highway"
+ROADS = ("highway", "roundabout")
+"""The pixel tasks whose scenes can be edited."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,14 @@ def usable_agents(user: Any) -> dict[str, UsableAgent]:
     return shipped_agents() | own
 
 
-def usable_generators(user: Any, method: str) -> dict[str, Generator]:
-    rows = _finished(Generator, user)
-    return {str(row.pk): row for row in rows if row.options.get("method", "safe-rl") == method}
+def usable_generators(user: Any, method: str | None = None) -> dict[str, Generator]:
+    """Those for a method, or for any. The latest comes first."""
+    return {str(row.pk): row for row in _finished(Generator, user) if method in (None, row.method)}
+
+
+def latest_generator(user: Any, agent: str, method: str) -> str | None:
+    rows = usable_generators(user, method).items()
+    return next((key for key, row in rows if row.agent == agent), None)
 
 
 def has_shipped_generator(agent: str, method: str) -> bool:

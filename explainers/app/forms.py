@@ -7,7 +7,13 @@ from typing import Any
 from django import forms
 from pydantic import ValidationError
 
-from explainers.app.catalogue import has_shipped_generator, usable_agents, usable_generators
+from explainers.app.catalogue import (
+    ROADS,
+    has_shipped_generator,
+    latest_generator,
+    usable_agents,
+    usable_generators,
+)
 from explainers.app.models import Run
 from explainers.app.option_fields import field_for, title_field
 from explainers.app.options import Option, Options
@@ -23,6 +29,7 @@ class RecipeForm(forms.Form):
         """`given` fills the form in with the options of earlier work."""
         super().__init__(*data)
         self.recipe, self._generators = recipe, usable_generators(user, recipe.name)
+        self._user = user
         self._agents = {k: v for k, v in usable_agents(user).items() if recipe.fits(v.abilities)}
         self._offered = {name: one for name, one in recipe.options.items() if one.in_admin}
         self.fields["title"] = title_field(required=recipe.model is not Run)
@@ -73,8 +80,11 @@ class RecipeForm(forms.Form):
                 paths = stored_paths(Path(scratch), options, given)
                 task = given.get("task") or (agent.task if agent else None)
                 self.recipe.check(given | paths, task)
+            if given.get("with_scene") and task not in ROADS:
+                raise SettingError("with_scene", f"{task} has no cars to edit. Untick this.")
             if "generator" in options and options["generator"].in_admin == "generator":
-                self._check_generator(given["agent"], given.get("generator"))
+                chosen = self._generator_for(given["agent"], given.get("generator"))
+                self.cleaned_data["generator"] = chosen
         except ExplainerError as error:
             add_refusal(self, error)
 
@@ -87,18 +97,26 @@ class RecipeForm(forms.Form):
             return forms.ChoiceField(choices=agents, help_text=none_fits)
         if option.in_admin == "generator":
             own = [(key, row.title) for key, row in self._generators.items()]
-            return forms.ChoiceField(choices=[("", "The shipped one"), *own], required=False)
+            return forms.ChoiceField(
+                choices=[("", "The agent's own"), *own],
+                required=False,
+                help_text="The agent's own is the one shipped with it, or else your latest for it.",
+            )
         return field_for(option)
 
-    def _check_generator(self, agent: str, generator: str | None) -> None:
-        if generator and self._generators[generator].options["agent"] != agent:
+    def _generator_for(self, agent: str, chosen: str | None) -> str | None:
+        """The generator to use. None is the shipped one."""
+        if chosen and self._generators[chosen].agent != agent:
             raise SettingError("generator", "It was trained for another agent.")
-        if not generator and not has_shipped_generator(agent, self.recipe.name):
-            raise SettingError(
-                "generator",
-                f"No {self.recipe.name} generator is shipped for this agent. "
-                "Train one under Generators, and then choose it here.",
-            )
+        if chosen or has_shipped_generator(agent, self.recipe.name):
+            return chosen
+        if latest := latest_generator(self._user, agent, self.recipe.name):
+            return latest
+        raise SettingError(
+            "generator",
+            f"No {self.recipe.name} generator is shipped for this agent, and you have none for it. "
+            "Train or upload one under Generators.",
+        )
 
 
 def add_refusal(form: forms.Form, error: ExplainerError, prefix: str = "") -> None:

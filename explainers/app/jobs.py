@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from explainers.app.agent_uploads import UPLOAD, unpack_upload
 from explainers.app.catalogue import sees_of, usable_agents, usable_generators
+from explainers.app.generator_uploads import try_generator
 from explainers.app.models import Agent, Generator, Run, Work
 from explainers.app.options import Options
 from explainers.app.progress import reporting_to
@@ -37,7 +38,10 @@ def make_agent(job: Job, lease: Lease) -> Agent:
 
 def make_generator(job: Job, lease: Lease) -> Generator:
     generator = _row(Generator, job)
-    _do_once(generator, Reporter(lease), _follow_recipe)
+    is_upload = generator.recipe == UPLOAD
+    _do_once(generator, Reporter(lease), _try_upload if is_upload else _follow_recipe)
+    if is_upload:
+        shutil.rmtree(generator.inputs, ignore_errors=True)
     return generator
 
 
@@ -79,6 +83,12 @@ def _train_afresh(agent: Agent) -> str:
     return _follow_recipe(agent)
 
 
+def _try_upload(generator: Generator) -> str:
+    if (agent := usable_agents(generator.job.created_by).get(generator.agent)) is None:
+        raise Refusal("Its agent has been deleted, or is no longer shared.")
+    return try_generator(generator, agent)
+
+
 def _follow_recipe(work: Work) -> str:
     if (recipe := recipes_for(type(work)).get(work.recipe)) is None:
         raise Refusal(broken_methods().get(work.recipe, f"{work.recipe} is no longer installed."))
@@ -102,4 +112,5 @@ def _paths(work: Work, recipe: Recipe) -> Options:
 def _without_paths(text: str, work: Work) -> str:
     for folder in (work.out, work.inputs):
         text = text.replace(f"{folder}{os.sep}", "").replace(f" in {folder}", "")
+        text = text.replace(f"generator {folder}", "generator")
     return text

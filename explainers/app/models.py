@@ -62,6 +62,15 @@ class Agent(Work):
 class Generator(Work):
     """Draws the counterfactual states of one pixel agent."""
 
+    @property
+    def method(self) -> str:
+        return self.options.get("method", "safe-rl")
+
+    @property
+    def agent(self) -> str:
+        """Its agent, named as in `catalogue`."""
+        return self.options["agent"]
+
 
 class Run(Work):
     stimulus_set = models.ForeignKey(StimulusSet, models.SET_NULL, null=True)

@@ -52,7 +52,9 @@ class _FilesInput(forms.FileInput):
     allow_multiple_selected = True
 
 
-class _FilesField(forms.FileField):
+class FilesField(forms.FileField):
+    """Several files, as a list."""
+
     widget = _FilesInput
 
     def clean(self, data: Any, initial: Any = None) -> Any:
@@ -71,7 +73,7 @@ def field_for(option: Option) -> forms.Field:
         return forms.BooleanField(initial=option.default, **details)
     if option.shape == "file":
         checks = [FILE_CHECKS.get(str(option.in_admin), _check_size)]
-        return (_FilesField if option.is_list else forms.FileField)(validators=checks, **details)
+        return (FilesField if option.is_list else forms.FileField)(validators=checks, **details)
     if option.shape == "choice":
         return _choice_field(option, details)
     if option.shape == "structure" or _is_long_text(option):

@@ -1,17 +1,20 @@
 """Start the job that makes an agent, a generator or a run's stimuli."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.core.files import File
 from django.db import transaction
 
 from explainers.app.agent_uploads import UPLOAD, UPLOADED_NORMALIZER, check_upload
-from explainers.app.models import Agent, Work
+from explainers.app.catalogue import usable_agents
+from explainers.app.generator_uploads import store_generator
+from explainers.app.models import Agent, Generator, Work
 from explainers.app.options import Options
 from explainers.app.recipes import Recipe
 from explainers.app.uploaded_inputs import Uploads, copy_upload, store_inputs
+from explainers.core.errors import ExplainerError, SettingError
 from studyplatform.jobs.queueing import start_job
 from studyplatform.refusal import Refusal
 
@@ -40,6 +43,20 @@ def start_agent_upload(
         check_upload(agent)
 
     return _start(agent, "cpu", store)
+
+
+def start_generator_upload(file: Sequence["File[Any]"], agent: str, title: str, owner: Any) -> Work:
+    """The arguments are the fields of a `GeneratorUploadForm` that has accepted them."""
+    options = {UPLOAD: ", ".join(str(own.name) for own in file), "agent": agent}
+    generator = Generator(title=title, recipe=UPLOAD, options=options, owner=owner)
+
+    def store() -> None:
+        try:
+            options["method"] = store_generator(file, generator.inputs, usable_agents(owner)[agent])
+        except ExplainerError as error:
+            raise SettingError("file", str(error)) from error
+
+    return _start(generator, "cpu", store)
 
 
 def delete_work(work: Work) -> None:

@@ -105,6 +105,7 @@ def test_acters_form_as_it_comes_asks_for_ten_and_ten_and_sets_no_episodes(ann):
         ("scene", {"device": "/dev/sda"}, "device", "auto, cpu"),
         ("safe-rl", {"beam": "3"}, "beam", "--with-scene"),
         ("safe-rl", {"generator": "/tmp"}, "generator", "valid choice"),
+        ("safe-rl", {"task": "pong", "with_scene": "on"}, "with_scene", "no cars to edit"),
         ("huber", {}, "generator", "No huber generator is shipped"),
         ("generator", {"method": "olson", "fuse_weight": "2"}, "method", "no fuse"),
         ("agent", {"task": "my.module:Env"}, "task", "no module or path"),

@@ -153,7 +153,8 @@ def test_her_team_finds_something_on_every_route_where_a_stranger_finds_nothing(
     only_put = {"api/v1/studies/<slug:slug>/state/"}
     assert addressed - seen[ann] == only_put
     lists = {f"admin/{m._meta.app_label}/{m._meta.model_name}/" for m in admin.site._registry}
-    lists |= {f"api/v1/{name}/" for name in ("studies", "stimulus-sets", "jobs", "agents", "runs")}
+    in_api = ("studies", "stimulus-sets", "jobs", "agents", "generators", "runs")
+    lists |= {f"api/v1/{name}/" for name in in_api}
     assert lists - seen[ann] == {"admin/accounts/researcher/"}
     assert {route for route in seen[ann] - seen[cat] if "/apitoken/" not in route} == set()
 

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.utils.text import slugify
 
-from explainers.app.catalogue import has_shipped_generator, usable_agents, usable_generators
+from explainers.app.catalogue import has_shipped_generator, latest_generator, usable_agents
 from explainers.app.forms import add_refusal
 from explainers.app.guards import check_description
 from explainers.app.new_study.options import (
@@ -150,12 +150,11 @@ class NewStudyForm(forms.Form):
                 raise SettingError("agent", text)
 
     def _generator(self, method: Method, agent: str) -> str | None:
-        """The latest that was trained for this agent; or None, for the shipped one."""
-        rows = usable_generators(self._user, method.name).items()
-        own = next((key for key, row in rows if row.options["agent"] == agent), None)
+        """The latest that was made for this agent; or None, for the shipped one."""
+        own = latest_generator(self._user, agent, method.name)
         if own is None and not has_shipped_generator(agent, method.name):
-            text = f"{method.title} needs a generator for this agent. Train one under Generators."
-            raise SettingError("method", text)
+            text = f"{method.title} needs a generator for this agent."
+            raise SettingError("method", f"{text} Train or upload one under Generators.")
         return own
 
 
