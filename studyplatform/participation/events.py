@@ -11,13 +11,15 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from studyplatform import quick_queries
 from studyplatform.database import short_write
-from studyplatform.participation.finding import find_trial, participant_or_404
+from studyplatform.participation.finding import find_trial, page_keys, participant_or_404
 from studyplatform.participation.models import Event, Participant
 from studyplatform.refusal import Refusal
 
 MAX_BATCH = 100
 MAX_BATCH_BYTES = 60_000
 MAX_EVENTS_PER_TRIAL = 2_000
+SIGNS = (Event.Kind.PASTE, Event.Kind.AUTOMATION)
+"""The events that are kept only from someone who has been told of them."""
 Milliseconds = Annotated[int, Field(ge=0, le=10**11)]
 
 
@@ -64,7 +66,17 @@ def read_events(participant: Participant, text: bytes) -> list[Event]:
         Event(trial_id=with_room[event.position], **event.model_dump(exclude={"position"}))
         for event in batch
         if event.position in with_room
+        if event.kind not in SIGNS or records_signs(participant, event.position)
     ]
+
+
+def records_signs(participant: Participant, position: int) -> bool:
+    """Whether pasting and automation are recorded on this page: only after the one that says so."""
+    layout, arm = participant.version.layout, participant.condition
+    if not layout.definition.recruitment.record_quality_signs:
+        return False
+    kinds = [layout.slot(arm, key).item.type for key in page_keys(participant)]
+    return "consent" not in kinds or position > kinds.index("consent") + 1
 
 
 def store_events(rows: list[Event]) -> None:

@@ -183,6 +183,8 @@ class Event(models.Model):
         ALTERNATIVE = "alternative"
         HIDDEN = "hidden"
         ANSWERED = "answered"
+        PASTE = "paste"
+        AUTOMATION = "automation"
 
     trial = models.ForeignKey(Trial, models.CASCADE, related_name="events")
     uid = models.CharField(max_length=40, help_text="Made by the browser, so resending is safe.")

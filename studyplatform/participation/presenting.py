@@ -11,7 +11,9 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 
 from studyplatform.participation.pages import Page
+from studyplatform.recruiting.sona import SONA, credit_address
 from studyplatform.stimuli.models import Stimulus
+from studyplatform.studies.definition import Recruitment
 from studyplatform.studies.layout import Layout
 from studyplatform.studies.outcomes import Outcome
 from studyplatform.studies.recruiters import RECRUITERS
@@ -44,6 +46,8 @@ def render_page(
         "form": form,
         "questions": _questions(page, form) if form is not None else _blank(page),
         "is_retry": place.attempt > 1,
+        "attempt": place.attempt,
+        "tries": page.item.allowed_tries(),
         "instructions": page.instructions(),
         "must_watch": page.slot.phase.must_watch,
         "unviewed": unviewed and words[unviewed],
@@ -77,9 +81,11 @@ def render_end(
     arm: str,
     outcome: Outcome,
     recruiter_id: str,
+    recruitment: Recruitment | None = None,
     **context: Any,
 ) -> HttpResponse:
-    recruitment = layout.definition.recruitment
+    """`recruitment` gives the codes and addresses, if they are not the layout's own."""
+    recruitment = recruitment or layout.definition.recruitment
     saw_it_all = outcome in (Outcome.COMPLETED, Outcome.FAILED_ATTENTION)
     ending = "withdrawn" if context.get("has_withdrawn") else "finished" if saw_it_all else outcome
     context |= {
@@ -91,7 +97,24 @@ def render_end(
         "return_url": recruitment.return_url(outcome, recruiter_id),
         "debrief": [s.item for s in layout.slots(arm) if s.phase.kind == "debrief" and saw_it_all],
     }
+    if recruitment.recruiter == SONA:
+        context |= _about_credit(layout.words, recruitment, outcome, context)
+    if saw_it_all and context["recruiter"] and context["return_url"]:
+        context["must_hand_in"] = True
+        if ending == "finished":
+            context["heading"] = layout.words["last_step_heading"]
     return render_in(request, layout, "end", context)
+
+
+def _about_credit(
+    words: Words, recruitment: Recruitment, outcome: Outcome, context: dict[str, Any]
+) -> dict[str, Any]:
+    """SONA has credit and sign-ups. An address with the credit token is never shown."""
+    if credit_address(recruitment, outcome):
+        return {"credit": words["sona_credit"], "return_url": ""}
+    if context["return_url"]:
+        return {"credit_link": words["sona_link"]}
+    return {"credit": words["sona_review" if context["saw_it_all"] else "sona_cancel"]}
 
 
 def notice(

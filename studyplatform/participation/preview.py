@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from studyplatform.participation.assignment import draw_order
+from studyplatform.participation.devices import device_problems, render_incompatible
 from studyplatform.participation.pages import make_page
 from studyplatform.participation.presenting import (
     Place,
@@ -59,6 +60,9 @@ def preview(request: HttpRequest, study: Study) -> HttpResponse:
     if name == FIRST:
         return render_in(request, layout, "entry", {"preview": bar})
     outcome = Outcome(name.removeprefix(END))
+    if outcome is Outcome.INCOMPATIBLE_DEVICE:
+        problems = device_problems(layout, {"screen_width": 0, "screen_height": 0})
+        return render_incompatible(request, layout, problems, MADE_UP_ID, preview=bar)
     return render_end(request, layout, arm, outcome, MADE_UP_ID, reference="P…", preview=bar)
 
 

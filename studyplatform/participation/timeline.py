@@ -7,7 +7,7 @@ from studyplatform.participation.models import Event, Participant, Response, Tri
 from studyplatform.studies.item_types.consent import Consent
 from studyplatform.studies.layout import Slot
 
-TROUBLES = (Event.Kind.MEDIA_ERROR, Event.Kind.HIDDEN)
+TROUBLES = (Event.Kind.MEDIA_ERROR, Event.Kind.HIDDEN, Event.Kind.PASTE, Event.Kind.AUTOMATION)
 
 
 @dataclass(frozen=True)
@@ -30,18 +30,18 @@ def timeline(participant: Participant) -> list[Stop]:
     trials = participant.trials.filter(position__lte=participant.position)
     layout, arm = participant.version.layout, participant.condition
     return [
-        _stop(trial, layout.slot(arm, trial.item))
+        _stop(trial, layout.slot(arm, trial.item), layout.consent_notice)
         for trial in trials.prefetch_related("responses", "events")
     ]
 
 
-def _stop(trial: Trial, slot: Slot) -> Stop:
+def _stop(trial: Trial, slot: Slot, notice: str) -> Stop:
     responses, item = list(trial.responses.all()), slot.item
     seconds = consent = None
     if responses and trial.shown_at:
         seconds = (responses[-1].submitted_at - trial.shown_at).total_seconds()
     if responses and isinstance(item, Consent):
-        consent = responses[-1].submitted_at, item.wording(responses[-1].answer)
+        consent = responses[-1].submitted_at, item.wording(responses[-1].answer, notice)
     events = [_event(event) for event in trial.events.all() if event.kind != Event.Kind.ANSWERED]
     is_check = getattr(item, "check", "none") != "none"
     answers = [_answer(response, is_check) for response in responses]

@@ -13,10 +13,11 @@ from django.views.decorators.http import require_http_methods, require_safe
 from studyplatform import quick_queries
 from studyplatform.database import short_write
 from studyplatform.participation.answering import leave_feedback, record_answer
+from studyplatform.participation.caching import never_cache_but_for_back
+from studyplatform.participation.codes import current_recruitment
 from studyplatform.participation.erasure import withdraw
-from studyplatform.participation.events import read_events, store_events
+from studyplatform.participation.events import read_events, records_signs, store_events
 from studyplatform.participation.finding import (
-    find_participant,
     find_trial,
     page_keys,
     participant_or_404,
@@ -25,13 +26,13 @@ from studyplatform.participation.models import WITHDRAWN, Event, Participant, Tr
 from studyplatform.participation.pages import page_of
 from studyplatform.participation.presenting import (
     Place,
-    notice,
     render_end,
     render_feedback,
     render_in,
     render_page,
 )
 from studyplatform.participation.recruiting import recruiter_id_of
+from studyplatform.participation.second_answers import StandingAnswer, settle_second_answer
 from studyplatform.participation.viewing import read_viewing, still_to_view
 from studyplatform.refusal import Refusal
 from studyplatform.stimuli.models import Stimulus
@@ -46,27 +47,13 @@ FILE_NAMES = {
 FILES = {name: which for which, name in FILE_NAMES.items()}
 
 
-@never_cache
+@never_cache_but_for_back
 @require_http_methods(["GET", "HEAD", "POST"])
 def run(request: HttpRequest, token: str) -> HttpResponse:
-    participant = find_participant(token)
-    if participant is None:
-        text = "Please open the link that you were first given."
-        return notice(request, None, "This page does not exist", text, 404)
-    trial = None if participant.has_ended else find_trial(participant, participant.position)
+    participant = participant_or_404(token)
     if request.method == "POST":
-        return _answer(request, participant, trial) or HttpResponseRedirect(request.path)
-    if trial is None:
-        participant.refresh_from_db(fields=["status", "outcome"])  # They may just have withdrawn.
-        return _end_page(request, participant)
-    page = page_of(participant, trial)
-    if participant.reviewing:
-        grades = trial.responses.get(attempt=participant.attempt).grades
-        return render_feedback(request, page, _place(participant), all(grades.values()))
-    if trial.shown_at is None:
-        with short_write(flush=False):
-            quick_queries.change(Trial, {"shown_at": timezone.now()}, id=trial.pk, shown_at=None)
-    return render_page(request, page, _place(participant))
+        return _answer(request, participant) or HttpResponseRedirect(request.path)
+    return _current_page(request, participant)
 
 
 @never_cache
@@ -96,26 +83,52 @@ def media(request: HttpRequest, token: str, position: int, name: str) -> HttpRes
     return media_response(request, file)
 
 
-def _answer(
-    request: HttpRequest, participant: Participant, trial: Trial | None
-) -> HttpResponse | None:
-    """The page again, if it cannot be taken. A form from any other page changes no answer."""
-    events = _events_with(request, participant)
+def _current_page(
+    request: HttpRequest, participant: Participant, standing: StandingAnswer | None = None
+) -> HttpResponse:
+    trial = _current_trial(participant)
+    if trial is None:
+        participant.refresh_from_db(fields=["status", "outcome"])  # They may just have withdrawn.
+        return _end_page(request, participant, standing)
+    page, place = page_of(participant, trial), _place(participant, standing)
+    if participant.reviewing:
+        grades = trial.responses.get(attempt=participant.attempt).grades
+        return render_feedback(request, page, place, all(grades.values()))
+    if trial.shown_at is None:
+        with short_write(flush=False):
+            quick_queries.change(Trial, {"shown_at": timezone.now()}, id=trial.pk, shown_at=None)
+    return render_page(request, page, place)
+
+
+def _current_trial(participant: Participant) -> Trial | None:
+    return None if participant.has_ended else find_trial(participant, participant.position)
+
+
+def _answer(request: HttpRequest, participant: Participant) -> HttpResponse | None:
+    """A page that says why the answer was not taken, or None."""
+    trial, events = _current_trial(participant), _events_with(request, participant)
     if trial is None or request.POST.get("page") != _page_id(participant):
         with short_write():
             store_events([event for event in events if event.kind != Event.Kind.ANSWERED])
-    elif participant.reviewing:
+        return _second_answer(request, participant)
+    if participant.reviewing:
         with short_write():
             store_events(events)
             leave_feedback(participant)
-    else:
-        page = page_of(participant, trial)
-        form, viewing = page.form(request.POST), read_viewing(page, request.POST)
-        if (unviewed := still_to_view(page, viewing, trial.shown_at)) or not form.is_valid():
-            return render_page(request, page, _place(participant), form, unviewed)
-        with short_write():
-            store_events(events)
-            record_answer(participant, trial, page.answer(form), viewing)
+        return None
+    page = page_of(participant, trial)
+    form, viewing = page.form(request.POST), read_viewing(page, request.POST)
+    if (unviewed := still_to_view(page, viewing, trial.shown_at)) or not form.is_valid():
+        return render_page(request, page, _place(participant), form, unviewed)
+    with short_write():
+        store_events(events)
+        is_first = record_answer(participant, trial, page.answer(form), viewing)
+    return None if is_first else _second_answer(request, participant)
+
+
+def _second_answer(request: HttpRequest, participant: Participant) -> HttpResponse | None:
+    if standing := settle_second_answer(participant, request.POST):
+        return _current_page(request, participant_or_404(participant.token), standing)
     return None
 
 
@@ -126,7 +139,7 @@ def _events_with(request: HttpRequest, participant: Participant) -> list[Event]:
     return []
 
 
-def _place(participant: Participant) -> Place:
+def _place(participant: Participant, standing: StandingAnswer | None = None) -> Place:
     token, position = participant.token, participant.position
     here = reverse("run", args=[token])
     return Place(
@@ -138,6 +151,8 @@ def _place(participant: Participant) -> Place:
             "page_id": _page_id(participant),
             "events_url": reverse("events", args=[token]),
             "withdraw_url": reverse("withdrawal", args=[token]),
+            "standing": standing,
+            "records_signs": records_signs(participant, position),
         },
     )
 
@@ -146,7 +161,9 @@ def _page_id(participant: Participant) -> str:
     return f"{participant.position}.{participant.attempt}{'.r' * participant.reviewing}"
 
 
-def _end_page(request: HttpRequest, participant: Participant) -> HttpResponse:
+def _end_page(
+    request: HttpRequest, participant: Participant, standing: StandingAnswer | None
+) -> HttpResponse:
     withdraw_url = request.build_absolute_uri(reverse("withdrawal", args=[participant.token]))
     return render_end(
         request,
@@ -154,6 +171,8 @@ def _end_page(request: HttpRequest, participant: Participant) -> HttpResponse:
         participant.condition,
         Outcome(participant.outcome),
         recruiter_id_of(participant),
+        current_recruitment(participant),
+        standing=standing,
         reference=participant.code,
         has_withdrawn=participant.status == WITHDRAWN,
         later_withdraw_url=withdraw_url,

@@ -135,6 +135,13 @@ class StudyDefinition(Part):
             check_blanks(name, text)
         return words
 
+    @property
+    def tells_signs_on_entry(self) -> bool:
+        """Whether the first page must say what is recorded, as someone may see no consent page."""
+        asking = (phase for phase, item in self.pages() if item.type == "consent")
+        is_asked = any(not phase.conditions for phase in asking)
+        return self.recruitment.record_quality_signs and not is_asked
+
     def pages(self) -> Iterator[tuple[PhaseDefinition, BaseItem]]:
         """Every item with its phase, as authored. `Layout` says who sees which, and how often."""
         return ((phase, item) for phase in self.phases for item in phase.items)

@@ -120,6 +120,13 @@ class Layout:
     def measures(self, arm: str | None = None) -> dict[str, Measure]:
         return {m.name: m for slot in self.slots(arm) for m in slot.measures()}
 
+    @property
+    def consent_notice(self) -> str:
+        """What the platform adds to a consent page's text, about what it records."""
+        if not self.definition.recruitment.record_quality_signs:
+            return ""
+        return f"{self.words['recorded_heading']}\n\n{self.words['recorded']}"
+
     @cached_property
     def stimuli(self) -> dict[tuple[str, str], Stimulus]:
         """By scenario and role, every stimulus of the scenarios that the items name."""

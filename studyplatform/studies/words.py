@@ -10,7 +10,34 @@ DEFAULT_WORDS = {
     "not_open": "This study is not open at the moment. Thank you for your interest.",
     "paused": "This study is paused. Please try again later.",
     "full": "All places in this study are taken at the moment. Thank you for your interest.",
+    "taken_part": "You have already taken part in this study, and cannot take it again.",
+    "other_study": "This link belongs to another study on {recruiter}, so you cannot start here.",
     "busy": "Many people have just started from your network. Please try again in a few minutes.",
+    "device_needs": "This study needs:",
+    "device_width": "a screen that is at least {width} pixels wide",
+    "device_height": "a screen that is at least {height} pixels high",
+    "device_video": "a browser that plays video. A short test clip plays when you start",
+    "device_checking": "Checking your device…",
+    "device_clip": "A test clip",
+    "device_too_narrow": "Your screen is {own} pixels wide, and the study needs {width}.",
+    "device_too_low": "Your screen is {own} pixels high, and the study needs {height}.",
+    "device_no_video": "The test clip did not play in this browser.",
+    "device_no_script": "Your device could not be checked, because JavaScript is turned off.",
+    "device_again": "Check again",
+    "device_give_up": "If you cannot use another device",
+    "recorded_heading": "Checks on the quality of the data",
+    "recorded": "If you take part, we record how long each page takes, how you play the videos, "
+    "the size of your browser's window, and when this tab is out of view. We also record whether "
+    "you paste text into an answer, and how much, and whether your browser shows signs of being "
+    "run by a program. The researchers may use this, and the pattern of your answers, to judge "
+    "the quality of the data. Nothing in other tabs or programs is recorded.",
+    "no_page_heading": "This page does not exist",
+    "no_page": "Please open the link that you were first given.",
+    "no_withdrawal_heading": "This withdrawal link is not right",
+    "no_withdrawal": "Nothing has been erased. Part of the link may be missing or mistyped, so "
+    "copy the whole of it and try again. Or ask the researchers to erase your answers, and quote "
+    "your reference or the ID that you took part with.",
+    "own_page": "Go to your own page",
     "link_heading": "This link cannot be used",
     "link_without_id": "This link has no {recruiter} ID. Please open the study from {recruiter}.",
     "link_unknown": "Please open the whole link that you were sent.",
@@ -46,6 +73,12 @@ DEFAULT_WORDS = {
     "quiz_wrong": "That was not right. Please try again.",
     "quiz_wrong_with_instructions": "That was not right. Please read the instructions below and "
     "try again.",
+    "quiz_other_wrong": "The answer from the other tab was not right. Please try again.",
+    "quiz_tries": "Try {number} of {tries}.",
+    "quiz_last_try": "This is your last try. If this answer is not right, the study ends here.",
+    "answered_before": "That page had already been answered in another tab or window. The first "
+    "answer stands, and the one that you just sent was not saved.",
+    "answer_that_stands": "The answer that stands:",
     "instructions_again": "The instructions again",
     "feedback_right": "That is right.",
     "feedback_wrong": "That was not right.",
@@ -53,6 +86,11 @@ DEFAULT_WORDS = {
     "right_answers": "Any one of these is right:",
     "right_fix": "Decision {step}: {action}",
     "offline": "Your answer has not been saved yet. Keep this page open: it is being sent again.",
+    "saving": "Saving your answer…",
+    "saved": "Your answer is saved. Loading the next page…",
+    "saved_offline": "Your answer is saved, but the next page has not arrived yet. Keep this page "
+    "open: it tries again by itself.",
+    "not_taken": "Your answer has not been saved. Please check it, and send it again.",
     "must_watch": "Please watch the video to the end, or read its description, before you go on.",
     "must_slide": "Please move the slider before you continue.",
     "video": "Video",
@@ -65,6 +103,9 @@ DEFAULT_WORDS = {
     "step_forward": "Step forward",
     "video_failed": "The video could not be played. Try again, or use the pictures or the "
     "description further down.",
+    "video_loading": "Loading…",
+    "video_stalled": "The video is not loading. You can wait, try again, or use the pictures or "
+    "the description further down.",
     "video_retry": "Try the video again",
     "picture_alt": "A picture. A description in words is further down the page.",
     "picture_failed": "The picture could not be loaded. Reload the page, or use the description "
@@ -78,6 +119,9 @@ DEFAULT_WORDS = {
     "slider_second_alt": "The second picture.",
     "finished_heading": "Thank you, you have finished",
     "finished": "All your answers are saved.",
+    "last_step_heading": "Thank you. One step is left",
+    "last_step": "You must now press the button below. Until you do, {recruiter} does not know "
+    "that you have finished.",
     "no_consent_heading": "You have chosen not to take part",
     "no_consent": "That is fine, and nothing more will be asked.",
     "screened_out_heading": "The study ends here",
@@ -86,9 +130,17 @@ DEFAULT_WORDS = {
     "incompatible_device_heading": "This study will not work on this device",
     "incompatible_device": "You have not started, so you can still open the same link on another "
     "device.",
-    "please_return": "Please return the study on {recruiter}.",
+    "please_return": "Please return the study on {recruiter}, which means giving up your place in "
+    "it.",
+    "sona_credit": "Your credit will appear in SONA within a few minutes. You need do nothing "
+    "more. If it does not appear, contact the researchers.",
+    "sona_link": "Get your credit in SONA",
+    "sona_review": "The researchers will enter your credit in SONA after they have reviewed your "
+    "participation.",
+    "sona_cancel": "No credit is granted automatically. Please cancel your sign-up in SONA, or ask "
+    "the researchers about credit.",
     "your_code": "Your code",
-    "return_to": "Return to {recruiter}",
+    "return_to": "Send the code to {recruiter}",
     "return_link": "Continue",
     "copy_code": "Copy this code and enter it where you were invited to the study. You can then "
     "close this page.",
@@ -104,6 +156,8 @@ DEFAULT_WORDS = {
     "withdrawn_heading": "You have withdrawn",
     "withdrawn": "Your answers have been erased.",
 }
+STAND_INS = {"last_step_heading": "finished_heading"}
+"""Where a study has replaced only the second, that is shown for the first, and not English."""
 ACTION, DESCRIPTION = "action.", "description."
 """A stimulus set's words: `action.KEY` for a label, `description.SCENARIO.ROLE` for a text."""
 BLANK = re.compile(r"\{(\w+)\}")
@@ -113,7 +167,9 @@ RIGHT_TO_LEFT_SCRIPTS = {"adlm", "arab", "hebr", "nkoo", "rohg", "syrc", "thaa"}
 
 class Words(dict[str, str]):
     def __init__(self, own: Mapping[str, str] | None = None) -> None:
-        super().__init__(DEFAULT_WORDS | dict(own or {}))
+        own = dict(own or {})
+        standing_in = {name: own[other] for name, other in STAND_INS.items() if other in own}
+        super().__init__(DEFAULT_WORDS | standing_in | own)
 
     def fill(self, name: str, /, **blanks: object) -> str:
         return BLANK.sub(lambda blank: str(blanks.get(blank[1], blank[0])), self[name])

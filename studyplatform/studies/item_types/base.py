@@ -111,6 +111,13 @@ class BaseItem(Part):
     def answer(self, cleaned: dict[str, Any], scenario: Scenario | None) -> Answer:
         return {}
 
+    def as_entered(self, answer: Answer, scenario: Scenario | None) -> dict[str, Any]:
+        """The reverse of `answer`: by field, what the participant chose or wrote."""
+        return answer
+
+    def allowed_tries(self) -> int:
+        return 1
+
     def judge(self, answer: Answer, scenario: Scenario | None, attempt: int) -> Verdict:
         return Verdict()
 

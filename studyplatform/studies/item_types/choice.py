@@ -57,9 +57,15 @@ class Choice(Task):
             cleaned, scenario
         )
 
+    def as_entered(self, answer: Answer, scenario: Scenario | None) -> dict[str, Any]:
+        return answer | {"choice": self._offered().index(answer["choice"]) + 1}
+
     def questions(self) -> list[Question]:
         options = tuple(self._with_opt_out(self.options))
         return [Question("choice", self.question, options), *super().questions()]
+
+    def allowed_tries(self) -> int:
+        return self.tries if self.check == "comprehension" else 1
 
     def judge(self, answer: Answer, scenario: Scenario | None, attempt: int) -> Verdict:
         if self.correct is None:

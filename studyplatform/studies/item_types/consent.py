@@ -24,10 +24,10 @@ class Consent(BaseItem):
     def can_move(self) -> bool:
         return False
 
-    def wording(self, answer: Answer) -> str:
-        """All that the page said, and the option that was chosen."""
+    def wording(self, answer: Answer, notice: str = "") -> str:
+        """All that the page said, with the platform's notice, and the option that was chosen."""
         chosen = self.agree if answer["consent"] == "agreed" else self.decline
-        return "\n\n".join(filter(None, [self.title, self.text, self.question, chosen]))
+        return "\n\n".join(filter(None, [self.title, self.text, notice, self.question, chosen]))
 
     def fields(self, scenario: Scenario | None, words: Words) -> Fields:
         options = [self.agree, self.decline]
@@ -35,6 +35,9 @@ class Consent(BaseItem):
 
     def answer(self, cleaned: dict[str, Any], scenario: Scenario | None) -> Answer:
         return {"consent": "agreed" if cleaned["consent"] == 1 else "declined"}
+
+    def as_entered(self, answer: Answer, scenario: Scenario | None) -> dict[str, Any]:
+        return {"consent": 1 if answer["consent"] == "agreed" else 2}
 
     def questions(self) -> list[Question]:
         return [Question("consent", self.question, ("agreed", "declined"))]

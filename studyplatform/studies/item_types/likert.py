@@ -61,6 +61,10 @@ class Likert(BaseItem):
             for name, statement in self._by_field().items()
         }
 
+    def as_entered(self, answer: Answer, scenario: Scenario | None) -> dict[str, Any]:
+        opted_out = len(self.scale) + 1
+        return {name: answer[s.key] or opted_out for name, s in self._by_field().items()}
+
     def questions(self) -> list[Question]:
         return [Question(s.key, s.text, tuple(self.scale), True) for s in self.statements]
 

@@ -51,6 +51,10 @@ class MultipleChoice(Task):
         own = {key: int(option in chosen) for key, option in self._by_key().items()}
         return own | super().answer(cleaned, scenario)
 
+    def as_entered(self, answer: Answer, scenario: Scenario | None) -> dict[str, Any]:
+        shown = enumerate(self.in_order(list(self._by_key())), start=1)
+        return answer | {"choices": {place for place, key in shown if answer[key]}}
+
     def questions(self) -> list[Question]:
         own = [
             Question(key, f"{self.question} 1 if “{option}” was chosen.")

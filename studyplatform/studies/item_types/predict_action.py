@@ -43,6 +43,11 @@ class PredictAction(Task):
     def judge(self, answer: Answer, scenario: Scenario | None, attempt: int) -> Verdict:
         return Verdict(grades={"action": answer["action"] in _right_actions(scenario)})
 
+    def as_entered(self, answer: Answer, scenario: Scenario | None) -> dict[str, Any]:
+        assert scenario is not None
+        keys = [action["key"] for action in scenario.actions]
+        return answer | {"action": keys.index(answer["action"]) + 1}
+
     def solution(self, scenario: Scenario | None, words: Words) -> list[str]:
         assert scenario is not None
         right = _right_actions(scenario)

@@ -64,6 +64,9 @@ class SideBySide(Task):
         side = [*self.in_order(SIDES), NEITHER][cleaned["side"] - 1]
         return {"side": side} | super().answer(cleaned, scenario)
 
+    def as_entered(self, answer: Answer, scenario: Scenario | None) -> dict[str, Any]:
+        return answer | {"side": [*self.in_order(SIDES), NEITHER].index(answer["side"]) + 1}
+
     def questions(self) -> list[Question]:
         options = (*SIDES, NEITHER) if self.opt_out else SIDES
         return [Question("side", self.question, options), *super().questions()]

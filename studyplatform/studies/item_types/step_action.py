@@ -68,6 +68,11 @@ class StepAction(Task):
         corrected = (answer["step"], answer["action"]) in fixes
         return Verdict(grades={"step": identified, "action": corrected})
 
+    def as_entered(self, answer: Answer, scenario: Scenario | None) -> dict[str, Any]:
+        assert scenario is not None
+        keys = [action["key"] for action in scenario.actions]
+        return answer | {"action": keys.index(answer["action"]) + 1}
+
     def solution(self, scenario: Scenario | None, words: Words) -> list[str]:
         assert scenario is not None
         fixes = _fixes(scenario)

@@ -5,8 +5,10 @@ import { restore, store } from "./storage.js";
 
 const BATCH = 100;
 const DELAY_MS = 10000;
+const TIMEOUT_MS = 15000;
 
-export function createLog(form) {
+// Once `signal` is aborted, the next page's log takes over what is waiting.
+export function createLog(form, shownMs, signal) {
   const url = form.dataset.events;
   const position = Number(form.dataset.position);
   const loadId = Math.random().toString(36).slice(2, 12);
@@ -15,6 +17,7 @@ export function createLog(form) {
   let waiting = restore(url);
 
   function forget(batch) {
+    if (signal.aborted) return;
     waiting = waiting.filter((event) => !batch.includes(event));
     store(url, waiting);
   }
@@ -24,10 +27,11 @@ export function createLog(form) {
     clearTimeout(timer);
     timer = null;
     const batch = waiting.slice(0, BATCH);
-    if (!batch.length) return false;
+    if (!batch.length || signal.aborted) return false;
     const response = await fetch(url, {
       method: "POST",
       keepalive: true,
+      signal: AbortSignal.timeout?.(TIMEOUT_MS),
       headers: { "Content-Type": "application/json", "X-CSRFToken": form.csrfmiddlewaretoken.value },
       body: JSON.stringify(batch),
     }).catch(() => null);
@@ -42,7 +46,7 @@ export function createLog(form) {
     position,
     kind,
     uid: `${loadId}-${count++}`,
-    page_ms: Math.round(performance.now()),
+    page_ms: Math.round(performance.now() - shownMs),
     value_ms: valueMs === null ? null : Math.round(valueMs),
     detail: detail.slice(0, 200),
   });
@@ -55,7 +59,7 @@ export function createLog(form) {
 
   // `answered` never waits with the others, because it only counts if the answer is taken.
   async function batchForAnswer() {
-    const answered = create("answered", performance.now());
+    const answered = create("answered", performance.now() - shownMs);
     while (waiting.length >= BATCH && (await flush()));
     return [...waiting.slice(0, BATCH - 1), answered];
   }
@@ -63,9 +67,9 @@ export function createLog(form) {
   return { log, flush, batchForAnswer, forget };
 }
 
-export function logHiddenTime({ log, flush }) {
-  let since = document.hidden ? 0 : null;
-  document.addEventListener("visibilitychange", () => {
+export function logHiddenTime({ log, flush }, signal) {
+  let since = document.hidden ? performance.now() : null;
+  const onChange = () => {
     if (document.hidden) {
       since = performance.now();
       flush();
@@ -73,5 +77,6 @@ export function logHiddenTime({ log, flush }) {
       log("hidden", performance.now() - since);
       since = null;
     }
-  });
+  };
+  document.addEventListener("visibilitychange", onChange, { signal });
 }

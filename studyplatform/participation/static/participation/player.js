@@ -1,8 +1,12 @@
 // Play, replay and step-by-step for a clip. Without this script the browser's own controls remain.
 
 const INSIDE_FRAME_MS = 10; // Seeking to a frame's very edge can show the frame before it.
+const TICK_MS = 250;
+const LOADING_MS = 750; // For so long a clip may stand still before the button says so,
+const STALLED_MS = 8000; // and for so long before it counts as failed.
 
-export function createPlayer(root, log) {
+// Aborting `signal` stops the clip and its download.
+export function createPlayer(root, log, signal) {
   const video = root.querySelector("video");
   const playButton = root.querySelector("[data-play]");
   const errorBox = root.querySelector("[data-error]");
@@ -10,7 +14,10 @@ export function createPlayer(root, log) {
   const nowMs = () => video.currentTime * 1000;
   const currentStep = () => marksMs.findLastIndex((mark) => mark <= nowMs());
   let isTouched = false;
-  let isBroken = false;
+  let trouble = "";
+  let stillMs = 0;
+  let lastMs = 0;
+  let retries = 0;
 
   // A refusal to autoplay leaves the Play button, and a broken file raises the error event.
   const play = () => video.play().catch(() => {});
@@ -30,11 +37,32 @@ export function createPlayer(root, log) {
     log("step", markMs);
   }
 
-  function showError() {
-    if (isBroken) return; // An error from before this script ran can still raise its event.
-    isBroken = true;
-    errorBox.hidden = false;
-    log("media_error", nowMs(), `${video.error.code} ${video.error.message}`);
+  function showTrouble(cause, detail) {
+    if (cause === trouble) return; // An error from before this script ran can still raise its event.
+    trouble = cause;
+    errorBox.hidden = !cause;
+    for (const text of errorBox.querySelectorAll("[data-cause]")) text.hidden = text.dataset.cause !== cause;
+    if (cause) log("media_error", nowMs(), detail);
+  }
+
+  const showError = () => showTrouble("error", `${video.error.code} ${video.error.message}`);
+
+  function label() {
+    const isLoading = stillMs >= LOADING_MS;
+    const name = isLoading ? "loading" : video.paused || video.error ? "play" : "pause";
+    if (playButton.textContent !== playButton.dataset[name]) playButton.textContent = playButton.dataset[name];
+    playButton.classList.toggle("loading", isLoading);
+  }
+
+  // No event says in every browser that a clip hangs, so this looks at whether it moves.
+  function watchProgress() {
+    const isStill = nowMs() === lastMs;
+    const isAwaited = (!video.paused || video.seeking) && !video.ended && !video.error;
+    stillMs = isStill && isAwaited ? stillMs + TICK_MS : 0;
+    lastMs = nowMs();
+    if (stillMs >= STALLED_MS) showTrouble("stall", "The clip stopped loading.");
+    else if (!isStill && trouble === "stall") showTrouble("");
+    label();
   }
 
   video.controls = false;
@@ -50,23 +78,30 @@ export function createPlayer(root, log) {
     button.addEventListener("click", () => showStep(currentStep() + Number(button.dataset.step)));
   }
   root.querySelector("[data-retry]").addEventListener("click", () => {
-    isBroken = false;
-    errorBox.hidden = true;
-    video.load();
+    showTrouble("");
+    stillMs = lastMs = 0;
+    // Under the same address, a browser may go on waiting for the request that hangs.
+    video.src = `${video.src.split("?")[0]}?try=${++retries}`;
     play();
     playButton.focus();
   });
 
   for (const kind of ["play", "pause", "ended"]) {
     video.addEventListener(kind, () => {
-      playButton.textContent = playButton.dataset[video.paused ? "play" : "pause"];
+      label();
       if (!(kind === "pause" && video.ended)) log(kind, nowMs());
     });
   }
   video.addEventListener("error", showError);
   if (video.error) showError();
   // A clip that ran in a hidden tab would be logged as watched.
-  document.addEventListener("visibilitychange", () => document.hidden && video.pause());
+  document.addEventListener("visibilitychange", () => document.hidden && video.pause(), { signal });
+  const watching = setInterval(watchProgress, TICK_MS);
+  signal.addEventListener("abort", () => {
+    clearInterval(watching);
+    video.removeAttribute("src");
+    video.load();
+  });
 
   if (!matchMedia("(prefers-reduced-motion: reduce)").matches) {
     const onScreen = new IntersectionObserver(
@@ -78,6 +113,7 @@ export function createPlayer(root, log) {
       { threshold: 0.6 },
     );
     onScreen.observe(video);
+    signal.addEventListener("abort", () => onScreen.disconnect());
   }
 
   return { video, currentStep, showStep };

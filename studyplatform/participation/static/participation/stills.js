@@ -1,5 +1,7 @@
 // Pictures, and the slider that fades between two. Without this script they stand one above the other.
 
+const STALLED_MS = 15000;
+
 export function createSlider(root, log) {
   const range = root.querySelector("input");
   const fade = () => (root.querySelector("[data-after]").style.opacity = range.value / range.max);
@@ -19,8 +21,12 @@ export function watchPictures(root, log) {
     log("media_error", null, "A picture did not load.");
   }
 
-  for (const picture of root.querySelectorAll("img")) {
+  const pictures = [...root.querySelectorAll("img")];
+  for (const picture of pictures) {
     picture.addEventListener("error", showError);
-    if (picture.loading !== "lazy" && picture.complete && !picture.naturalWidth) showError();
+    if (picture.loading === "lazy") continue;
+    if (picture.complete && !picture.naturalWidth) showError();
+    setTimeout(() => picture.complete || showError(), STALLED_MS);
+    picture.addEventListener("load", () => (errorBox.hidden ||= pictures.every((p) => p.naturalWidth)));
   }
 }

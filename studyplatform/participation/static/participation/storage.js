@@ -1,14 +1,17 @@
-// The tab's storage. Some private modes refuse it; things then live only as long as the page.
+// The tab's storage. Some private modes refuse it; things then live only until a reload.
+
+const inMemory = new Map();
 
 export function restore(key) {
   try {
-    return JSON.parse(sessionStorage.getItem(key)) ?? [];
+    return inMemory.get(key) ?? JSON.parse(sessionStorage.getItem(key)) ?? [];
   } catch {
     return [];
   }
 }
 
 export function store(key, list) {
+  inMemory.set(key, list);
   try {
     sessionStorage.setItem(key, JSON.stringify(list));
   } catch {}

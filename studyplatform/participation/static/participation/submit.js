@@ -1,50 +1,110 @@
 // Send the form without leaving the page, so that a lost connection loses no answer.
 // The server keeps the first answer to a page, which makes sending it again safe.
 
+import { parsePage } from "./turning.js";
+
+const BUSY_MS = 400; // Anything quicker needs no sign.
+const SLOW_MS = 5000;
 const RETRY_MS = 2000;
-const TIMEOUT_MS = 15000;
+const TIMEOUT_MS = 15000; // It grows with each try, or the slowest connections would never finish.
+const TOO_MANY_REQUESTS = 429;
 
-const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+// `show` is given the page that follows: the next one, or this one with its errors.
+export function sendReliably(form, { batchForAnswer, forget }, show) {
+  const button = form.querySelector("[type=submit]");
+  const notTaken = form.querySelector("[data-not-taken]");
 
-export function sendReliably(form, { batchForAnswer, forget }) {
-  let isSending = false;
+  // What is on the screen stays what is being sent.
+  function lock(isLocked) {
+    for (const question of form.querySelectorAll(".question")) question.inert = isLocked;
+    if (isLocked) button.setAttribute("aria-disabled", "true");
+    else button.removeAttribute("aria-disabled");
+  }
 
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
-    if (isSending) return;
-    isSending = true;
+    if (button.hasAttribute("aria-disabled")) return;
     const body = new URLSearchParams(new FormData(form));
-    // What is on the screen stays what is being sent.
-    const lock = (isLocked) => form.querySelectorAll(".question").forEach((q) => (q.inert = isLocked));
     lock(true);
+    notTaken.hidden = true;
+    const signs = showWaiting(form);
     const batch = await batchForAnswer();
     body.set("events", JSON.stringify(batch));
-    const response = await insist(form, { method: "POST", body });
-    if (response.type !== "opaqueredirect") {
-      lock(false);
-      form.submit(); // Nothing was saved. Let the server show the page with its errors.
-      return;
+    let reply = await insist({ method: "POST", body }, signs, isVerdict);
+    if (reply.isRedirect) {
+      forget(batch);
+      signs.enter("saved");
+      reply = await insist({}, signs, ({ page }) => page);
     }
-    forget(batch);
-    location.replace(location.pathname); // Not a new history entry: there is no going back.
+    signs.end();
+    if (reply.page) return show(reply.page);
+    lock(false);
+    notTaken.hidden = false;
   });
 
   // The second half of a slow double click would land on the next page's button, and skip it.
-  form.querySelector("[type=submit]").addEventListener("click", (event) => {
+  button.addEventListener("click", (event) => {
     if (event.detail > 1) event.preventDefault();
   });
-
-  // A page restored by Back or Forward may no longer be the current one.
-  addEventListener("pageshow", (event) => event.persisted && location.replace(location.pathname));
 }
 
-async function insist(form, request) {
-  for (;;) {
-    const signal = AbortSignal.timeout?.(TIMEOUT_MS);
-    const options = { ...request, redirect: "manual", signal };
-    const response = await fetch(location.pathname, options).catch(() => null);
-    if (response && response.status < 500) return response;
-    form.querySelector("[data-offline]").hidden = false;
-    await pause(RETRY_MS);
+const isVerdict = ({ isRedirect, page, status }) =>
+  isRedirect || page || (status >= 400 && status !== TOO_MANY_REQUESTS);
+
+// Ask until a reply will do. The button for trying again cuts a request or a pause short.
+async function insist(request, signs, willDo) {
+  for (let tries = 1; ; tries++) {
+    const asking = new AbortController();
+    let isHurried = false;
+    signs.onRetry(() => {
+      isHurried = true;
+      asking.abort();
+    });
+    const timer = setTimeout(() => asking.abort(), TIMEOUT_MS * Math.min(tries, 4));
+    const reply = await ask(request, asking.signal).catch(() => null);
+    clearTimeout(timer);
+    if (reply && reply.status < 500 && willDo(reply)) return reply;
+    signs.warn();
+    if (isHurried) continue;
+    await new Promise((resolve) => {
+      signs.onRetry(resolve);
+      setTimeout(resolve, RETRY_MS);
+    });
   }
+}
+
+async function ask(request, signal) {
+  const response = await fetch(location.pathname, { ...request, redirect: "manual", signal });
+  const isRedirect = response.type === "opaqueredirect";
+  return { status: response.status, isRedirect, page: !isRedirect && parsePage(await response.text()) };
+}
+
+// A line that says what is going on and, once it takes too long, a warning with a button.
+function showWaiting(form) {
+  const status = form.querySelector("[data-saving]");
+  const warning = form.querySelector("[data-offline]");
+  let timers = [];
+
+  function warn() {
+    if (!warning.hidden) return;
+    warning.hidden = false;
+    warning.scrollIntoView({ block: "nearest" });
+  }
+
+  function end() {
+    timers.forEach(clearTimeout);
+    warning.hidden = true;
+    status.textContent = "";
+  }
+
+  function enter(stage) {
+    end();
+    for (const text of warning.querySelectorAll("[data-stage]")) text.hidden = text.dataset.stage !== stage;
+    const say = () => (status.textContent = status.dataset[stage]);
+    timers = [setTimeout(say, BUSY_MS), setTimeout(warn, SLOW_MS)];
+  }
+
+  enter("saving");
+  const onRetry = (retry) => (warning.querySelector("[data-resend]").onclick = retry);
+  return { enter, warn, end, onRetry };
 }
