@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from analysis.manifest import ABSENCES, Manifest, Measure, Question
+from studyplatform.results import flags
 from studyplatform.results.tables import ANSWERED, TUPLE_COLUMNS, Row
 from studyplatform.studies.columns import LEADING_COLUMNS, RECRUITER_COLUMN, TRAILING_COLUMNS
 
@@ -37,6 +38,9 @@ MEANINGS = {
     "clips_watched": "The share of pages with clips on which each was played to 90% or more; blank "
     "with no clip, or no script in the browser.",
     "sliders_moved": "The share of pages with a slider on which it was moved; blank likewise.",
+    **{
+        name: f"{meaning} It excludes nobody by itself." for name, meaning in flags.MEANINGS.items()
+    },
     RECRUITER_COLUMN: "The recruiter's ID for this person. It identifies them: do not publish it.",
     "position": "The page's place in this participant's order, from 1.",
     "phase": "The phase's key.",
@@ -47,7 +51,7 @@ MEANINGS = {
     "watched": "1 if every clip on the page was played to 90% or more.",
     "slid": "1 if the slider was moved.",
     "decision": "agreed or declined.",
-    "wording": "The consent page's title, text and question, and the option that was chosen.",
+    "wording": "All that the consent page said, and the option that was chosen.",
     "scenario": "The scenario shown, if any. Side by side, the first and the second.",
     "role": "Which of the scenario's stimuli was shown.",
     "attempt": "The try, from 1. Only comprehension checks allow more than one.",
@@ -62,12 +66,13 @@ MEANINGS = {
     "hidden_ms": "How long the tab was hidden on this page; blank if the browser logged nothing.",
     "times_watched": "How often the clip played to its end; blank if the browser logged nothing.",
     "kind": "shown, play, pause, ended, replay, step, slide, media_error, alternative (the stills "
-    "or the description were opened), hidden or answered.",
-    "page_ms": "By the browser's clock, since the page was loaded.",
+    "or the description were opened), hidden, answered, paste or automation.",
+    "page_ms": "By the browser's clock, since the page appeared.",
     "value_ms": "For playback, the place in the clip; for hidden, how long; for answered, the time "
-    "from loading the page to pressing Continue.",
+    "from the page's appearing to pressing Continue.",
     "detail": "For shown, the window's size; for media_error, the browser's message; for slide, "
-    "the place from 0 to 100; side by side, which clip.",
+    "the place from 0 to 100; for paste, how much; for automation, which sign; "
+    "side by side, which clip.",
     "received_at": "When the server stored the event (UTC).",
 }
 
@@ -77,8 +82,9 @@ def table_columns(
 ) -> dict[str, list[str]]:
     measures = [measure.name for measure in described.measures]
     ids = [RECRUITER_COLUMN] if with_ids else []
+    trailing = [name for name in TRAILING_COLUMNS if name not in measures]  # An old study's own.
     tables: dict[str, Sequence[str]] = {
-        "participants": [*LEADING_COLUMNS, *measures, *TRAILING_COLUMNS, *ids],
+        "participants": [*LEADING_COLUMNS, *measures, *trailing, *ids],
         "wide": [*LEADING_COLUMNS, *_wide_columns(described), "simulated"],
         **TUPLE_COLUMNS,
     }

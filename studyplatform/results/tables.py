@@ -14,8 +14,10 @@ from django.db.models import QuerySet
 
 from analysis.manifest import DROPPED_OUT, NOT_SHOWN, PENDING, SKIPPED, Question
 from studyplatform.participation import models
+from studyplatform.participation.events import SIGNS
 from studyplatform.participation.models import Event, Participant
 from studyplatform.participation.recruiting import recruiter_id_of
+from studyplatform.results.flags import Evidence, raise_flags
 from studyplatform.results.runs import Logged, Visit, runs, timestamp
 from studyplatform.studies.columns import RECRUITER_COLUMN, answer_column, grade_column
 from studyplatform.studies.item_types.consent import Consent
@@ -113,7 +115,9 @@ class Rows:
             return row
         started_at, finished_at = person.started_at, person.finished_at
         lasts = [visit.responses[-1] for visit in self._visits if visit.responses]
+        flags = raise_flags(person, _evidence(self._visits))
         return row | {
+            **{name: None if why is None else int(bool(why)) for name, why in flags.items()},
             **self.measures(),
             "attention_failures": person.attention_failures,
             "started_at": timestamp(started_at),
@@ -146,7 +150,8 @@ class Rows:
             if visit.responses and isinstance(item, Consent):
                 last = visit.responses[-1]
                 given = last.answer["consent"], timestamp(last.submitted_at)
-                yield (self._who[0], visit.item, *given, item.wording(last.answer), *self._origin)
+                wording = item.wording(last.answer, self.person.version.layout.consent_notice)
+                yield (self._who[0], visit.item, *given, wording, *self._origin)
 
     def events(self) -> Iterator[Cells]:
         for visit in self._visits:
@@ -207,6 +212,17 @@ def _withholding(visit: Visit, questions: list[str]) -> Visit:
         for one in visit.responses
     ]
     return visit._replace(responses=tries)
+
+
+def _evidence(visits: list[Visit]) -> Evidence:
+    evidence = Evidence(has_events=any(visit.events for visit in visits))
+    for visit in visits:
+        evidence.signs += [(event[0], event[3]) for event in visit.events if event[0] in SIGNS]
+        if visit.responses:
+            first, shown_at = visit.responses[0], visit.shown_at
+            taken = (first.submitted_at - shown_at).total_seconds() if shown_at else None
+            evidence.seconds[visit.item], evidence.answers[visit.item] = taken, first.answer
+    return evidence
 
 
 def _share(flags: list[bool | None]) -> float | None:

@@ -1,16 +1,20 @@
 """The names of the export's columns that a design must know."""
 
+FLAG_COLUMNS = ("flag_speeding", "flag_straight_lining", "flag_pasted_text", "flag_automation")
+RECORDED_FLAGS = FLAG_COLUMNS[2:]
+"""Those that are blank unless the study records their signs."""
+
 # The columns that participants.csv has whatever the study.
 LEADING_COLUMNS = ("participant", "condition", "status")
 TRAILING_COLUMNS = (
     "simulated", "pilot", "version", "attention_failures", "started_at", "finished_at",
-    "duration_s", "hidden_s", "media_errors", "clips_watched", "sliders_moved",
+    "duration_s", "hidden_s", "media_errors", "clips_watched", "sliders_moved", *FLAG_COLUMNS,
 )  # fmt: skip
 RECRUITER_COLUMN = "recruiter_id"
 FIXED_COLUMNS = (*LEADING_COLUMNS, *TRAILING_COLUMNS, RECRUITER_COLUMN)
 NUMERIC_COLUMNS = (
     "duration_s", "hidden_s", "media_errors", "attention_failures", "clips_watched",
-    "sliders_moved",
+    "sliders_moved", *FLAG_COLUMNS,
 )  # fmt: skip
 
 

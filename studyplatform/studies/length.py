@@ -12,10 +12,10 @@ ASKING = ("question", "options", "statements", "step_question", "action_question
 
 
 def estimated_s(layout: Layout, slots: Iterable[Slot]) -> float:
-    return sum(_page_s(layout, slot) for slot in slots)
+    return sum(page_s(layout, slot) for slot in slots)
 
 
-def _page_s(layout: Layout, slot: Slot) -> float:
+def page_s(layout: Layout, slot: Slot) -> float:
     item = slot.item
     texts = [item.title, item.text, *map(str, item.model_dump(include=set(ASKING)).values())]
     reading = sum(len(text.split()) for text in texts) / WORDS_PER_S

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 
 from analysis.manifest import names_different_groups
 from analysis.plan import Hypothesis
-from studyplatform.studies.columns import FIXED_COLUMNS, NUMERIC_COLUMNS, answer_column
+from studyplatform.studies.columns import (
+    FIXED_COLUMNS,
+    FLAG_COLUMNS,
+    NUMERIC_COLUMNS,
+    RECORDED_FLAGS,
+    answer_column,
+)
 from studyplatform.studies.layout import Layout
 from studyplatform.studies.within_plan import runnable_plan
 
@@ -27,6 +33,7 @@ def plan_problems(layout: Layout) -> Iterator[str]:
         elif options := answers.get(rule.measure):
             for value in (value for value in rule.equals if value not in options):
                 yield f"The exclusion on {rule.measure} looks for “{value}”, which is no option."
+    yield from _flag_problems(layout)
     for name in plan.demographics:
         if name not in answers and name not in layout.measures():
             yield f"The demographic {name} is neither a measure nor an item with one question."
@@ -37,6 +44,18 @@ def plan_problems(layout: Layout) -> Iterator[str]:
     for (_, measures, groups, *_), count in repeats.items():
         if count > 1:
             yield f"There are two hypotheses on {', '.join(measures)} ({', '.join(groups)})."
+
+
+def _flag_problems(layout: Layout) -> Iterator[str]:
+    is_recorded = layout.definition.recruitment.record_quality_signs
+    for rule in layout.definition.analysis.exclusions:
+        if rule.measure not in FLAG_COLUMNS:
+            continue
+        about = f"The exclusion on {rule.measure}"
+        if rule.measure in RECORDED_FLAGS and not is_recorded:
+            yield f"{about} needs pasting and signs of automation to be recorded, under Recruit."
+        if rule.below is not None or not 0 <= (rule.above or 0) < 1 or set(rule.equals) - {"1"}:
+            yield f"{about} would not pick those who are flagged. A flag is 1 or 0: use above 0."
 
 
 def _answers(layout: Layout, condition: str | None = None) -> dict[str, list[str]]:

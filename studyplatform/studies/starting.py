@@ -50,7 +50,10 @@ def start_study(slug: str, title: str, source: str | Study | None, by: Researche
         definition = template_definition(source)
     else:
         definition = StudyDefinition(format_version=1, slug=slug, title=title)
-    own = {"slug": slug, "title": title, "recruitment": definition.recruitment.without_secrets()}
+    recruitment = definition.recruitment.without_secrets()
+    if not isinstance(source, Study):
+        recruitment = recruitment.model_copy(update={"record_quality_signs": True})
+    own = {"slug": slug, "title": title, "recruitment": recruitment}
     stimulus_set = source.stimulus_set if isinstance(source, Study) else None
     return save_draft(definition.model_copy(update=own), stimulus_set, by=by)
 

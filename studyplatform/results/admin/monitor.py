@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 
 from studyplatform.participation.models import Cohort
-from studyplatform.results.monitoring import LATEST, funnels
+from studyplatform.results.monitoring import LATEST, watch
 from studyplatform.results.overview import overview, with_state
 from studyplatform.studies.admin.pages import chosen_version, render_study_page, study_page
 from studyplatform.studies.models import Study
@@ -27,7 +27,7 @@ def monitor(request: HttpRequest, study: Study) -> HttpResponse:
         "numbers": study.versions.values_list("number", flat=True),
         "version": version,
         "latest": LATEST,
-        "funnels": funnels(version, cohort) if version else [],
+        **(watch(version, cohort) if version else {"funnels": []}),
         "recent": people.order_by("-last_seen_at")[:RECENT],
     }
     return render_study_page(request, study, "results/monitor.html", "monitor", context)
