@@ -20,6 +20,7 @@ from explainers.tasks.pixels.task import STACK, Frames, PixelTask
 
 Activation = Literal["ReLU", "Tanh", "LeakyReLU", "ELU", "Sigmoid", "SiLU"]
 BATCH_PIXELS = 2**21
+SHIFTS_PER_BATCH = 8
 
 
 class Architecture(BaseModel):
@@ -82,6 +83,11 @@ class Trunk(nn.Module):
 
     def forward(self, frames: Tensor) -> Tensor:
         return self.after_map(self.last_map(frames))
+
+    def from_gray_levels(self, frames: Tensor) -> Tensor:
+        """`forward` for frames from 0 to 255, in the layout in which a processor learns fastest."""
+        frames = frames.contiguous(memory_format=torch.channels_last).float()
+        return self.after_map(self.last_map(frames, white=255))
 
 
 class PixelAgent(nn.Module, Agent):
@@ -219,7 +225,9 @@ def shifted_at_random(frames: Tensor) -> Tensor:
 
     So the agent's decisions do not hang on where exactly a pixel falls.
     """
-    return shifted(frames, *torch.randint(-1, 2, (2,)).tolist())
+    moves = torch.randint(-1, 2, (SHIFTS_PER_BATCH, 2)).tolist()
+    parts = zip(frames.tensor_split(SHIFTS_PER_BATCH), moves, strict=True)
+    return torch.cat([shifted(part, *move) for part, move in parts])
 
 
 def make_head(architecture: Architecture) -> nn.Sequential:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 TEACHERS: dict[str, str] = {
     "highway": "explainers.agents.teachers.roads:HighwayTeacher",
     "roundabout": "explainers.agents.teachers.roads:RoundaboutTeacher",
+    "pong": "explainers.agents.teachers.pong:PongTeacher",
 }
 
 

@@ -14,6 +14,7 @@ from torch.nn.functional import cross_entropy, smooth_l1_loss
 
 from explainers.agents.convolutional import shifted_at_random
 from explainers.agents.teachers import Teacher
+from explainers.agents.training.muon import Muon
 from explainers.agents.training.pixel_lessons import Lesson, Lessons
 from explainers.agents.training.pixel_recipes import ENVIRONMENTS, FINAL_RATE_SHARE, ImitationRecipe
 from explainers.agents.training.pixel_student import Student
@@ -38,18 +39,32 @@ class Imitation:
         """Lessons are written to `folder`, so that a run that resumes has them all."""
         self.task, self.teacher, self.student, self.recipe = task, teacher, student, recipe
         self.gamma, self.folder, self.device = gamma, folder, student.value_scale.device
-        self.optimizer = torch.optim.AdamW(
-            student.parameters(), betas=(0.9, 0.99), weight_decay=recipe.weight_decay, fused=True
+        inner = [
+            own
+            for own in (*student.trunk.parameters(), *student.head[:-1].parameters())
+            if own.ndim > 1
+        ]
+        rest = [own for own in student.parameters() if not any(own is other for other in inner)]
+        self.optimizers = (
+            Muon(inner, recipe.muon_rate),
+            torch.optim.AdamW(
+                rest,
+                recipe.learning_rate,
+                (0.9, 0.99),
+                weight_decay=recipe.weight_decay,
+                fused=True,
+            ),
         )
         self.lessons, self.lessons_done = Lessons(), 0
 
     def state(self) -> dict[str, Any]:
-        own = {"student": self.student.state_dict(), "optimizer": self.optimizer.state_dict()}
-        return own | {"lessons": self.lessons_done}
+        own = {"student": self.student.state_dict(), "lessons": self.lessons_done}
+        return own | {"optimizers": [optimizer.state_dict() for optimizer in self.optimizers]}
 
     def restore(self, state: dict[str, Any]) -> None:
         self.student.load_state_dict(state["student"])
-        self.optimizer.load_state_dict(state["optimizer"])
+        for optimizer, own in zip(self.optimizers, state["optimizers"], strict=True):
+            optimizer.load_state_dict(own)
         self.lessons_done = state["lessons"]
         for number in range(self.lessons_done):
             self.lessons.add(Lesson.load(self._path(number)))
@@ -70,8 +85,9 @@ class Imitation:
                 self.student.value_scale.fill_(max(float(np.abs(lesson.returns).mean()), 1.0))
             self.lessons.add(lesson)
             self.lessons_done += 1
-            rate = self.recipe.learning_rate * np.clip(2 - 2 * budget.share, FINAL_RATE_SHARE, 1)
-            self.optimizer.param_groups[0]["lr"] = float(rate)
+            rate_share = min(max(2 - 2 * budget.share, FINAL_RATE_SHARE), 1)
+            for optimizer in self.optimizers:
+                optimizer.param_groups[0]["lr"] = optimizer.defaults["lr"] * rate_share
             for _ in range(-(-lesson.ages.size * self.recipe.reuse // self.recipe.batch_size)):
                 self._learn(*self.lessons.sample(self.recipe.batch_size, rng))
             budget.spend(lesson.ages.size)
@@ -118,18 +134,19 @@ class Imitation:
     @torch.no_grad()
     def _choose(self, stacks: Frames) -> tuple[Any, Any]:
         """The student's actions, and the returns that it expects."""
-        logits, returns = self.student.eval()(torch.from_numpy(stacks).to(self.device).float())
+        logits, returns = self.student(torch.from_numpy(stacks).to(self.device))
         return logits.argmax(dim=1).cpu().numpy(), returns.amax(dim=1).cpu().numpy()
 
     def _learn(self, *batch: Any) -> None:
         stacks, scores, actions, returns = (torch.from_numpy(own).to(self.device) for own in batch)
-        logits, expected = self.student.train()(shifted_at_random(stacks).float())
+        logits, expected = self.student(shifted_at_random(stacks))
         expected, scale = expected.gather(1, actions[:, None])[:, 0], self.student.value_scale
         loss = cross_entropy(logits, scores.softmax(dim=1))
         loss += self.recipe.value_weight * smooth_l1_loss(expected / scale, returns / scale)
-        self.optimizer.zero_grad()
+        self.student.zero_grad()
         loss.backward()
-        self.optimizer.step()
+        for optimizer in self.optimizers:
+            optimizer.step()
 
     def _path(self, number: int) -> Path:
         assert self.folder

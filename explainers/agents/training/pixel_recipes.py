@@ -71,8 +71,11 @@ class ImitationRecipe:
     reinforcement_steps: int = 10_000
     reuse: int = 8
     """States learnt from, for each state played."""
-    batch_size: int = 64
-    learning_rate: float = 1e-3
+    batch_size: int = 128
+    muon_rate: float = 0.05
+    """The step size of the inner layers' weights."""
+    learning_rate: float = 2e-3
+    """That of the last layer and the biases, which learn by AdamW."""
     weight_decay: float = 0.05
     teacher_share: float = 0.4
     """The teacher takes ever fewer of the actions, and none after this share of the steps."""

@@ -1,6 +1,5 @@
 """Reinforcement learning from pixels with Stable-Baselines3, afresh or after imitation."""
 
-import copy
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -73,7 +72,7 @@ class Reinforcement:
         Each update also pulls the agent's preferences towards the student's, as in kickstarting
         (Schmitt et al., 2018). Without that, the noise of the first updates wipes them out.
         """
-        policy, anchor = self.model.policy, copy.deepcopy(student).eval()
+        policy = self.model.policy
         self.agent.load_state_dict(student.agent_weights())
         if isinstance(self.model, DQN):
             policy.q_net_target.load_state_dict(policy.q_net.state_dict())
@@ -82,9 +81,9 @@ class Reinforcement:
             policy.value_net.load_state_dict(student.value_weights())
 
         def pull(*_: object) -> None:
-            frames = self._recent_frames().float()
+            frames = self._recent_frames()
             with torch.no_grad():
-                wanted = anchor(frames)[0].softmax(dim=1)
+                wanted = student(frames)[0].softmax(dim=1)
             with torch.enable_grad():
                 logits = self.head(self.extractor(frames)) / (student.q_per_logit or 1.0)
                 (anchor_weight * cross_entropy(logits, wanted)).backward()
@@ -139,4 +138,4 @@ class _Extractor(BaseFeaturesExtractor):
     def forward(self, frames: Tensor) -> Tensor:
         if self.training:
             frames = shifted_at_random(frames)
-        return self.trunk.after_map(self.trunk.last_map(frames, white=255))
+        return self.trunk.from_gray_levels(frames)

@@ -31,7 +31,7 @@ class Student(nn.Module):
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor]:
         """(states, 4, height, width) of gray levels to logits and returns, (states, actions)."""
-        hidden = self.head[:-1](self.trunk.after_map(self.trunk.last_map(frames, white=255)))
+        hidden = self.head[:-1](self.trunk.from_gray_levels(frames))
         logits = self.head[-1](hidden)
         leads = (logits - logits.mean(dim=1, keepdim=True)).detach()
         return logits, self.value(hidden) * self.value_scale + (self.q_per_logit or 0.0) * leads
