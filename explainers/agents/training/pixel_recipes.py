@@ -88,7 +88,10 @@ class ImitationRecipe:
     """How firmly reinforcement learning is held to what was imitated. 0 lets it go."""
 
 
-IMITATION: dict[str, ImitationRecipe] = {}
+IMITATION: dict[str, ImitationRecipe] = {
+    # Noise keeps the agent from learning one rally by heart.
+    "pong": ImitationRecipe(steps=100_000, reuse=6, noise=0.04, q_per_logit=0.03),
+}
 # After imitation, these are laid over `RECIPES`: small steps and little exploration.
 AFTER_IMITATION: dict[str, dict[str, Any]] = {
     "dqn": {

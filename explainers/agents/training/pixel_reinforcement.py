@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.vec_env import DummyVecEnv, VecEnv
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
@@ -43,7 +43,7 @@ class Reinforcement:
         self.budget, self._is_trained = budget, False
         self.model = model = ALGORITHMS[settings.algorithm](
             "CnnPolicy",
-            DummyVecEnv([partial(task.make_env, training=True)] * ENVIRONMENTS),
+            _environments(task),
             policy_kwargs={
                 "features_extractor_class": _Extractor,
                 "features_extractor_kwargs": {"architecture": architecture},
@@ -128,6 +128,15 @@ class Reinforcement:
             buffer: Any = self.model.replay_buffer
             return buffer.sample(ANCHOR_BATCH).observations
         return next(self.model.rollout_buffer.get(ANCHOR_BATCH)).observations
+
+
+def _environments(task: PixelTask) -> VecEnv:
+    if task.is_atari:
+        from explainers.tasks.pixels import atari_vector  # It needs the atari extra.
+
+        if set(task.env_config) <= atari_vector.ARGUMENTS:
+            return atari_vector.AtariGames(task, ENVIRONMENTS)
+    return DummyVecEnv([partial(task.make_env, training=True)] * ENVIRONMENTS)
 
 
 class _Extractor(BaseFeaturesExtractor):
