@@ -39,7 +39,8 @@ class Architecture(BaseModel):
     outputs: PositiveInt
     input_centre: float = 0.0
     input_gain: float = 1.0
-    """The first convolution sees (gray level / 255 - centre) * gain."""
+    input_ceiling: float = 1.0
+    """The first convolution sees (min(gray level / 255, ceiling) - centre) * gain."""
 
     @property
     def map_shape(self) -> tuple[int, int, int]:
@@ -56,6 +57,7 @@ class Trunk(nn.Module):
     def __init__(self, architecture: Architecture) -> None:
         super().__init__()
         self.centre, self.gain = architecture.input_centre, architecture.input_gain
+        self.ceiling = architecture.input_ceiling
         inputs = [STACK, *(channels for channels, *_ in architecture.convolutions)]
         self.convolutions = nn.ModuleList(
             nn.Conv2d(width, *layer)
@@ -65,6 +67,8 @@ class Trunk(nn.Module):
 
     def last_map(self, frames: Tensor, white: float = 1.0) -> Tensor:
         """The last convolution, before its ReLU. `white` is the frames' highest value."""
+        if self.ceiling < 1:
+            frames = frames.clamp(max=self.ceiling * white)
         first: Any = self.convolutions[0]
         weight = first.weight * self.gain  # Scaling the weights is far less work than the frames.
         bias = first.bias - self.centre * weight.sum(dim=(1, 2, 3))

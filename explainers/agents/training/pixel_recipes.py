@@ -24,6 +24,10 @@ NETWORKS: dict[str, dict[str, Any]] = {
     },
     "nature": {"convolutions": ((32, 8, 4, 0), (64, 4, 2, 0), (64, 3, 1, 0)), "features": 512},
 }
+TASK_NETWORKS: dict[tuple[str, str], dict[str, Any]] = {
+    # A car there is mostly its dark outline, which the white lines beside it would outshine.
+    ("roundabout", "small"): {"input_ceiling": 0.44, "input_gain": 12.0},
+}
 
 # Stable-Baselines3's arguments, where they differ from its defaults. Updates are counted per step
 # of all the environments together.
@@ -89,6 +93,7 @@ class ImitationRecipe:
 
 
 IMITATION: dict[str, ImitationRecipe] = {
+    "roundabout": ImitationRecipe(steps=60_000, reinforcement_steps=5_000, reuse=5, noise=0.04),
     # Noise keeps the agent from learning one rally by heart.
     "pong": ImitationRecipe(steps=100_000, reuse=6, noise=0.04, q_per_logit=0.03),
 }

@@ -181,7 +181,8 @@ class _Training:
 
 def _architecture(task: PixelTask, settings: PixelTrainingSettings) -> Architecture:
     shape = {"size": task.size, "outputs": len(task.action_of)}
-    architecture = Architecture(**shape, **recipes.NETWORKS[settings.network])
+    own = recipes.TASK_NETWORKS.get((task.name, settings.network), {})
+    architecture = Architecture(**shape, **recipes.NETWORKS[settings.network] | own)
     if min(architecture.map_shape) < 1:
         raise ExplainerError(
             f"Frames of {task.size} are too small for the {settings.network} network."
