@@ -1,4 +1,4 @@
-"""Rivals: other competent drivers, whose choices are guesses at the agent's next action.
+"""Rivals: other competent players, whose choices are guesses at the agent's next action.
 
 Where they agree with the agent, a participant can predict it without knowing anything about it.
 """
@@ -8,15 +8,17 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from explainers.agents.pairing import prepare
+from explainers.rendering.observations.pong import read_court
 from explainers.tasks.highway.dynamics import CAR_LENGTH_M, LANE_WIDTH_M
 from explainers.tasks.pixels.highway import Highway
-from explainers.tasks.pixels.task import PixelTask, Poses
+from explainers.tasks.pixels.task import Frames, PixelTask, Poses
 from explainers.tasks.protocol import reach
 
 AGENT = "highway-dqn"
 GAPS_M = {"a bold driver's common sense": 20.0, "a careful driver's common sense": 35.0}
 """How close each lets the car ahead come. With one rule, a test could hinge on its threshold."""
 IN_SIGHT_M = 50.0
+FOLLOWER, HALF_A_BAT_PX = "following the ball", 3.2
 
 Rivals = Callable[[int, Sequence[int], Poses], dict[str, int]]
 """From an episode's seed, the buttons so far and the cars' poses, to each rival's action."""
@@ -37,6 +39,13 @@ def rivals_on(task: PixelTask) -> Rivals | None:
         return ruled | {f"another policy ({AGENT})": int(agent(moment.observation))}
 
     return guesses
+
+
+def following_the_ball(frame: Frames) -> str:
+    """Pong's common sense: stay if the bat is level with the ball, or else move towards it."""
+    court = read_court(frame)
+    below = court.balls[0][0] - court.own_bat if court.balls and court.own_bat else 0
+    return "stay" if abs(below) <= HALF_A_BAT_PX else "down" if below > 0 else "up"
 
 
 def common_sense(poses: Poses, lanes: int, gap_m: float) -> str:

@@ -1,6 +1,6 @@
-"""Choose the states of a study: clear decisions, every action alike, no episode twice.
+"""Choose the states of a study: clear decisions, every action alike, no scene twice.
 
-On the highway, rival drivers must do little better on the test than a constant answer.
+On the highway and in Pong, rivals must do little better on the test than a constant answer.
 """
 
 from collections import Counter
@@ -16,11 +16,14 @@ from explainers.core.selection import named
 from explainers.methods.safe_rl.attempts import Attempts
 from explainers.methods.safe_rl.episodes import without_effect
 from explainers.methods.safe_rl.judging import margins, valid_when_shifted
-from explainers.methods.safe_rl.rivals import rivals_on
-from explainers.tasks.pixels.gray_levels import changes
+from explainers.methods.safe_rl.rivals import FOLLOWER, following_the_ball, rivals_on
+from explainers.rendering.observations.pong import read_court
+from explainers.tasks.pixels.gray_levels import VISIBLE_LEVELS, changes
 from explainers.tasks.pixels.task import PixelTask
 
 MAX_CONSTANT_SCORE = 0.4
+GAME_STEPS_APART = 100
+"""A game is long, so states of one episode that lie this far apart count as two scenes."""
 
 
 class Selector:
@@ -42,13 +45,16 @@ class Selector:
             lambda row: without_effect(task, env, seeds[row], buttons[seeds[row]][: steps[row]])
         )
         rivals, poses = rivals_on(task), tried.states.poses
-        self.guesses: Callable[[int], dict[str, int]] = cache(
-            lambda row: (
-                rivals(seeds[row], buttons[seeds[row]][: steps[row]], poses[row])
-                if rivals and poses is not None
-                else {}
-            )
-        )
+
+        def guesses(row: int) -> dict[str, int]:
+            if task.name == "pong":
+                guess = following_the_ball(tried.states.frames[row, -1])
+                return {FOLLOWER: [action.key for action in task.actions].index(guess)}
+            if rivals and poses is not None:
+                return rivals(seeds[row], buttons[seeds[row]][: steps[row]], poses[row])
+            return {}
+
+        self.guesses: Callable[[int], dict[str, int]] = cache(guesses)
         """The action that each rival takes in a row's state."""
 
     def right_answers(self, row: int) -> list[int]:
@@ -56,8 +62,9 @@ class Selector:
         action = int(self._states.actions[row])
         return self._idle(row) if action in self._idle(row) else [action]
 
-    def is_a_change(self, row: int) -> bool:
-        return self._tried.wanted[row] not in self.right_answers(row)
+    def is_fit_to_show(self, row: int) -> bool:
+        """Whether the state can be read, and its wanted action would do something else."""
+        return self._is_in_play(row) and self._tried.wanted[row] not in self.right_answers(row)
 
     def for_study(
         self, is_explained: Callable[[int], bool], training: int, testing: int
@@ -66,7 +73,9 @@ class Selector:
         states, wanted = self._states, self._tried.wanted
         is_steady = valid_when_shifted(self._agent, states.frames, states.actions) == 1
         lead = margins(self._agent.scores(states.frames), states.actions)
-        size = changes(states.frames, self._tried.frames).mean(axis=(1, 2, 3))
+        change = changes(states.frames, self._tried.frames)
+        # A clip ends on its newest frame, so a change that is not in that one comes last.
+        size = change.mean(axis=(1, 2, 3)) + 256 * (change[:, -1].max(axis=(1, 2)) < VISIBLE_LEVELS)
         clearest, smallest = (
             [int(row) for row in np.argsort(key, kind="stable") if is_steady[row]]
             for key in (-lead, size)
@@ -138,10 +147,21 @@ class Selector:
             taken, wanted = Counter(actions[chosen]), Counter(aims[chosen])
             row = min(waiting, key=lambda r: (taken[actions[r]], wanted[aims[r]]))
             waiting.remove(row)
-            is_new = seeds[row] not in seeds[earlier + chosen]
-            if is_new and self._is_meant(row, actions[row]) and fits(row, chosen):
+            is_new = seeds[row] not in seeds[earlier] and self._is_apart(row, chosen)
+            is_clear = is_new and self._is_in_play(row) and self._is_meant(row, actions[row])
+            if is_clear and fits(row, chosen):
                 chosen.append(row)
         return chosen
+
+    def _is_apart(self, row: int, others: list[int]) -> bool:
+        seeds, steps = self._states.episode_seeds, self._states.steps
+        least = np.inf if self._task.road else GAME_STEPS_APART
+        return all(seeds[i] != seeds[row] or abs(steps[i] - steps[row]) >= least for i in others)
+
+    def _is_in_play(self, row: int) -> bool:
+        """Between two points of Pong there is no ball, and so nothing to reason about."""
+        courts = map(read_court, self._states.frames[row] if self._task.name == "pong" else ())
+        return all(court.balls and court.own_bat for court in courts)
 
     def _is_meant(self, row: int, action: int) -> bool:
         """Whether it does what its name says."""

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from explainers.agents.rollout import rollout
-from explainers.methods.safe_rl.rivals import common_sense, rivals_on
+from explainers.methods.safe_rl.rivals import common_sense, following_the_ball, rivals_on
 from explainers.tasks.pixels import make_pixel_task
 
 
@@ -29,3 +29,10 @@ def test_the_other_policy_guesses_what_it_would_do_in_the_same_traffic(highway):
     for step, action in enumerate(actions):
         assert guesses(3, actions[:step], poses[None])["another policy (highway-dqn)"] == action
         poses = env.step(action)[4]["poses"]
+
+
+@pytest.mark.parametrize(("ball_row", "action"), [(30, "up"), (42, "stay"), (55, "down")])
+def test_pongs_rival_moves_its_bat_towards_the_ball(ball_row, action):
+    frame = np.full((84, 84), 87, np.uint8)
+    frame[38:44, 74], frame[ball_row, 50] = 147, 200
+    assert following_the_ball(frame) == action
