@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from functools import lru_cache
 
 from PIL import Image, ImageDraw
 
@@ -15,6 +16,7 @@ ARROW = (1.15j, 0.36 + 0.6j, -0.36 + 0.6j)
 REACH, PADDING, LONGEST_LABEL = 1.25, 0.2, 9
 
 
+@lru_cache(maxsize=64)
 def sides_key(
     heading: float, labels: tuple[str, str], size: int, letters: Lettering
 ) -> Image.Image:

@@ -6,7 +6,7 @@ from typing import Any
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 from PIL import Image
 
 # The index comes first, so playback starts before the download ends.
@@ -47,7 +47,7 @@ def _frames(pictures: Iterable[tuple[Picture, int]]) -> Iterator[av.VideoFrame]:
         frame = reformatter.reformat(
             _as_frame(picture) if isinstance(picture, Image.Image) else picture,
             format=PIXEL_FORMAT,
-            dst_colorspace="ITU709",
+            dst_colorspace=Colorspace.ITU709,
             dst_color_range=LIMITED_RANGE,
         )
         frame.pict_type = av.video.frame.PictureType.NONE

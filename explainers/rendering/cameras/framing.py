@@ -75,7 +75,8 @@ class Framing:
             has_only_long = words.replaced.keys() & {"actions.left", LONG_LEFT} == {LONG_LEFT}
             stem = "actions.move_" if has_only_long else "actions."
             labels = words(f"{stem}left"), words(f"{stem}right")
-            scene.paste(sides_key(env.vehicle.heading, labels, SIDES_PX, self._lettering))
+            key = sides_key(round(env.vehicle.heading, 1), labels, SIDES_PX, self._lettering)
+            scene.paste(key, (0, scene.height - key.height))  # Behind the car, on most roads.
 
     def _mark(self, scene: Image.Image, x: float, y: float) -> None:
         ImageDraw.Draw(scene).line([(x, y - 5), (x, y - MARK_RISE_PX)], MARK_COLOUR, 3)
