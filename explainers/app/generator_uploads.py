@@ -34,6 +34,8 @@ def store_generator(files: Sequence["File[Any]"], folder: Path, agent: UsableAge
         about = parse_config(folder_reader(folder)(DESCRIPTION, MAX_CONFIG_BYTES), DESCRIPTION)
     except Refusal as refusal:
         raise ExplainerError(str(refusal)) from refusal
+    except ExplainerError as error:
+        raise ExplainerError(f"{DESCRIPTION} is damaged: it holds no JSON object.") from error
     if not all(isinstance(about.get(part), dict) for part in ("settings", "agent", "env_config")):
         raise ExplainerError(f"This {DESCRIPTION} is not one that `train generator` wrote.")
     if about.get("task") != agent.task:
@@ -54,8 +56,9 @@ def try_generator(row: Generator, chosen: UsableAgent) -> str:
     about = read_description(row.out)
     task, agent = prepare_pixels(None, chosen.folder, about["env_config"], "cpu")
     if about["agent"].get("sha256") != agent.digest():
+        name = str(about["agent"].get("name"))[:80]
         raise ExplainerError(
-            f"The generator was made for another agent ({about['agent'].get('name')}): the weights "
+            f"The generator was made for another agent, {name!r}: the weights "
             f"of {chosen.title} differ. Upload it for that agent, or train one for this one."
         )
     stored = load_generator(row.out, row.method, task, agent)

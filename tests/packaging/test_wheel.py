@@ -53,6 +53,10 @@ def test_it_holds_every_file_of_every_package(source, wheel):
     }
 
 
+def test_it_stays_under_30_mb(wheel):
+    assert Path(wheel.filename).stat().st_size < 30_000_000
+
+
 def test_it_installs_the_command(wheel):
     (name,) = (name for name in wheel.namelist() if name.endswith("entry_points.txt"))
     assert "studyplatform = studyplatform.cli:main" in wheel.read(name).decode()

@@ -105,7 +105,7 @@ def without_a_tensor():
 @pytest.mark.parametrize(
     ("files", "problem"),
     [
-        (lambda: described(agent={"name": "b", "sha256": "0"}), "made for another agent (b)"),
+        (lambda: described(agent={"name": "b", "sha256": "0"}), "made for another agent, 'b'"),
         (
             lambda: shipped() | {WEIGHTS: shipped()[WEIGHTS][:-9]},
             f"{WEIGHTS} is missing or damaged",
