@@ -20,19 +20,19 @@ from explainers.agents.pixel_storage import save_pixel_agent
 from explainers.agents.storage import DESCRIPTION
 from explainers.agents.training.pixel_recipes import EPISODES, GAME_EPISODES, PixelTrainingSettings
 from explainers.agents.training.pixels import train_pixel_agent
-from explainers.benchmark.safe_rl_grid import ALGORITHMS, CELLS, CONTROLS, Pair
+from explainers.benchmark.safe_rl_grid import ALGORITHMS, CELLS, CONTROLS, Pair, repeated
 from explainers.core.errors import ExplainerError
 from explainers.core.files import replacing, write_json
 from explainers.core.provenance import claim_folder, release_folder
 from explainers.core.settings import checked
 from explainers.core.units import Progress, unsaved
-from explainers.methods.safe_rl.attempts import Attempter
 from explainers.methods.safe_rl.contact_sheet import contact_sheet
 from explainers.methods.safe_rl.controls import control
-from explainers.methods.safe_rl.counterfactuals import by_scene_edits, by_stored
+from explainers.methods.safe_rl.counterfactuals import Explainer, by_scene_edits, by_stored
 from explainers.methods.safe_rl.dataset import collect
-from explainers.methods.safe_rl.generators import Stored, load_generator, trained_for
+from explainers.methods.safe_rl.generators import load_generator, trained_for
 from explainers.methods.safe_rl.metrics import Ruler
+from explainers.methods.safe_rl.objects.reaction import IgnoresItsPicture
 from explainers.methods.safe_rl.perceptual import Backbone
 from explainers.methods.safe_rl.realism import MIN_REAL_STATES, Realism
 from explainers.methods.safe_rl.settings import GeneratorSettings, SceneSettings
@@ -66,7 +66,7 @@ class Bench:
     progress: Progress
     bar: Callable[[str], AbstractContextManager[Callable[..., None]]]
 
-    def measure(self, cells: list[str]) -> None:
+    def measure(self, cells: list[str], seeds: int = 1) -> None:
         folder = self.pair.folder
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / ".lock"):
@@ -79,8 +79,9 @@ class Bench:
                 write_json(folder / "score.json", _score(task, agent))
         measurer = _Measurer(self, task, agent)
         for cell in cells:
-            if not self.pair.result(cell).exists():
-                write_json(self.pair.result(cell), measurer.measure(cell))
+            for repeat in range(1 if CELLS.get(cell) is None else seeds):
+                if not (path := self.pair.result(repeated(cell, repeat))).exists():
+                    write_json(path, measurer.measure(cell, repeat))
 
     def _agent(self) -> tuple[PixelTask, PixelAgent]:
         pair, own, source = self.pair, self.conditions, self.pair.folder / "agent"
@@ -102,43 +103,43 @@ class _Measurer:
     task: PixelTask
     agent: PixelAgent
 
-    def measure(self, cell: str) -> dict[str, Any]:
+    def measure(self, cell: str, repeat: int) -> dict[str, Any]:
         if cell == "scene" and not self.task.road:
             return {"reason": "a game has no scene to edit"}
         try:
             usual = usual_actions(self.task, self.agent)
+            explainer = self._explainer(cell, repeat)
         except NoOtherAction:
             return {"reason": "the agent takes one action only"}
-        ruler, states = self._ruler, self._dataset.sample("test", self.bench.conditions.test_states)
-        method, stored = self._method(cell)
-        tried = method(states, wanted_for(usual, states), unsaved(self.bench.progress))
-        with replacing(self.bench.pair.result(cell).with_suffix(".png")) as partial:
+        except IgnoresItsPicture:
+            return {"reason": "the agent hardly reacts to what it sees"}
+        states = self._dataset.sample("test", self.bench.conditions.test_states)
+        mapper, ruler = unsaved(self.bench.progress), self._ruler
+        tried = explainer.attempt(states, wanted_for(usual, states), mapper)
+        sheet = self.bench.pair.result(repeated(cell, repeat)).with_suffix(".png")
+        with replacing(sheet) as partial:
             contact_sheet(self.task, tried).save(partial)
-        training = stored and stored.about["training"]
-        result = {"states": len(states), "training": training, **ruler.means(tried)}
-        if stored and cell.startswith("safe-rl") and "paper" not in cell:
-            generator: Any = stored.generator
-            first = generator.generate(self.agent, states, tried.wanted, passes=1)
-            result["validity_one_pass"] = float((self.agent.actions(first) == tried.wanted).mean())
-        return result
+        result = {"states": len(states), "training": explainer.about.get("training")}
+        return result | ruler.means(tried) | explainer.one_pass_figures(tried, mapper)
 
-    def _method(self, cell: str) -> tuple[Attempter, Stored | None]:
+    def _explainer(self, cell: str, repeat: int) -> Explainer:
         bench, own, dataset = self.bench, self.bench.conditions, self._dataset
         if cell in CONTROLS:
             rows = np.random.default_rng(0).permutation(dataset.rows("training"))[:NEAREST_AMONG]
             batches = np.array_split(np.sort(rows), len(rows) // 256 + 1)
-            return control(cell, self.agent, lambda: (dataset[rows] for rows in batches)), None
+            return Explainer(control(cell, self.agent, lambda: (dataset[b] for b in batches)), {})
         if (given := CELLS[cell]) is None:
-            return by_scene_edits(SceneSettings(), self.task, self.agent).attempt, None
+            return by_scene_edits(SceneSettings(), self.task, self.agent)
         if own.full_size and given.keys() & {"method", "preset"}:
             given = given | {"preset": "paper"}
-        shared = {name: getattr(own, name) for name in ("minutes", "steps", "states", "seed")}
-        settings, folder = checked(GeneratorSettings, given | shared), bench.pair.folder
-        with bench.bar(f"{bench.pair.task}, {bench.pair.agent_name}, {cell}") as on_step:
-            paths = folder / cell, folder / "states"
-            train_generator(self.task, self.agent, settings, *paths, on_step)
-        stored = load_generator(folder / cell, settings.method, self.task, self.agent)
-        return by_stored(stored, self.agent).attempt, stored
+        shared = {name: getattr(own, name) for name in ("minutes", "steps", "states")}
+        settings = checked(GeneratorSettings, given | shared | {"seed": own.seed + repeat})
+        folder = bench.pair.folder / repeated(cell, repeat)
+        with bench.bar(f"{bench.pair.task}, {bench.pair.agent_name}, {folder.name}") as on_step:
+            states = bench.pair.folder / "states"
+            train_generator(self.task, self.agent, settings, folder, states, on_step)
+        stored = load_generator(folder, settings.method, self.task, self.agent)
+        return by_stored(stored, self.agent)
 
     @cached_property
     def _dataset(self) -> Any:

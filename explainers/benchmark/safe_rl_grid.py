@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
+from itertools import count, product, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +27,11 @@ CELLS = METHODS | {
 }
 
 
+def repeated(cell: str, repeat: int) -> str:
+    """The name of a cell whose generator is trained again, from a seed that is this much later."""
+    return f"{cell}-repeat-{repeat}" if repeat else cell
+
+
 @dataclass(frozen=True)
 class Pair:
     task: str
@@ -46,6 +51,11 @@ class Pair:
 
     def result(self, method: str) -> Path:
         return self.folder / "results" / f"{method}.json"
+
+    def results_by_seed(self, method: str) -> list[Path]:
+        """Those that have been measured."""
+        names = (repeated(method, repeat) for repeat in count())
+        return list(takewhile(Path.exists, map(self.result, names)))
 
 
 @dataclass(frozen=True)

@@ -77,10 +77,7 @@ def _row(agent: dict[str, Any], method: str, columns: list[str]) -> list[str]:
     if "validity" not in cell:
         return [*cells({}, columns), "0", cell.get("reason", "not run"), score]
     budget = _budget(cell["training"]) if cell["training"] else "none"
-    shown = cells(cell, columns)
-    if "validity_one_pass" in cell:
-        shown[columns.index("validity")] += f" ({100 * cell['validity_one_pass']:.1f})"
-    return [*shown, str(cell["states"]), budget, score]
+    return [*cells(cell, columns), str(cell["states"]), budget, score]
 
 
 def _budget(used: dict[str, Any]) -> str:

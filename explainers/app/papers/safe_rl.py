@@ -6,6 +6,7 @@ from explainers.app.inputs import Inputs
 from explainers.app.options import options_of
 from explainers.app.progress import budget_bar
 from explainers.benchmark.safe_rl_grid import ABLATED, ALGORITHMS, BACKBONE, METHODS, Grid
+from explainers.benchmark.safe_rl_overview import overview
 from explainers.benchmark.safe_rl_tables import read_results, tables
 from explainers.core.errors import ExplainerError
 from explainers.core.settings import DEVICE
@@ -27,9 +28,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     budget = parser.add_mutually_exclusive_group().add_argument
     budget("--minutes", type=between(0.001, 10**6, float), help="for each agent and generator (15)")
     budget("--steps", type=between(1, 10**9), help="instead of minutes")
+    budget("--default-steps", action="store_true", help="as many as `train` gives each")
     add("--states", type=between(10, 10**7), default=30_000, help="in each agent's dataset")
     add("--test-states", type=between(1, 5_000), default=300, help="of its test split")
     add("--seed", type=between(0, 2**32 - 1), default=0, help="for all training")
+    add("--seeds", type=between(1, 100), default=1, help="train each generator this many times")
     add("--full-size", action="store_true", help="the papers' networks, which need a GPU")
     add("--backbone", default=BACKBONE, metavar="NAME_OR_DIR", help=f"{BACKBONE}, or none")
     add("--device", default="auto", help=DEVICE)
@@ -46,7 +49,7 @@ def run(options: dict[str, Any]) -> tuple[dict[str, Any], str]:
     if not options["tables_only"]:
         _measure(grid, options)
     results = read_results(grid)
-    return results, tables(grid, results)
+    return results, tables(grid, results) + "\n" + overview(grid.out)
 
 
 def _measure(grid: Grid, options: dict[str, Any]) -> None:
@@ -56,8 +59,9 @@ def _measure(grid: Grid, options: dict[str, Any]) -> None:
     from explainers.methods.safe_rl.perceptual import Backbone
     from explainers.tasks.pixels import make_pixel_task
 
+    by_steps = options["steps"] or options["default_steps"]
     conditions = Conditions(
-        minutes=None if options["steps"] else options["minutes"] or MINUTES,
+        minutes=None if by_steps else options["minutes"] or MINUTES,
         backbone=None if options["backbone"] == "none" else options["backbone"],
         env_config=Inputs(env_config=options["env_config"]).config(),
         **{name: options[name] for name in ("steps", "states", "test_states", "seed", "full_size")},
@@ -71,4 +75,5 @@ def _measure(grid: Grid, options: dict[str, Any]) -> None:
         else:
             prepare_pixels(pair.task, pair.agent, conditions.env_config, options["device"])
     for pair in grid.pairs():
-        Bench(pair, conditions, options["device"], progress, budget_bar).measure(grid.cells)
+        bench = Bench(pair, conditions, options["device"], progress, budget_bar)
+        bench.measure(grid.cells, options["seeds"])

@@ -7,7 +7,14 @@ from functools import partial
 from typing import Any
 
 from explainers.core.method import Lazy, Method
-from explainers.methods.safe_rl.settings import FILES, GeneratedStatesSettings, StatesSettings
+from explainers.methods.safe_rl.settings import (
+    FILES,
+    GeneratedStatesSettings,
+    SafeRlSettings,
+    StatesSettings,
+)
+
+SETTINGS = {"scene": StatesSettings, "safe-rl": SafeRlSettings}
 
 
 def _method(name: str, title: str, help: str, **first: Any) -> Method:
@@ -15,7 +22,7 @@ def _method(name: str, title: str, help: str, **first: Any) -> Method:
         title=title,
         name=name,
         help=help,
-        settings=StatesSettings if name == "scene" else GeneratedStatesSettings,
+        settings=SETTINGS.get(name, GeneratedStatesSettings),
         needs=["pixels", "torch module"],
         explain=partial(Lazy(f"{__name__}.explaining:explain"), name),
         check=partial(Lazy(f"{__name__}.explaining:check"), name),

@@ -23,7 +23,7 @@ from explainers.methods.safe_rl.perceptual import Backbone
 from explainers.methods.safe_rl.realism import Realism
 from explainers.methods.safe_rl.sampling import Sample, sample_states
 from explainers.methods.safe_rl.selection import Selector
-from explainers.methods.safe_rl.settings import ARRAYS, SHEET, SUMMARY, StatesSettings
+from explainers.methods.safe_rl.settings import ARRAYS, MAX_PASSES, SHEET, SUMMARY, StatesSettings
 from explainers.methods.safe_rl.tables import metrics_table
 from explainers.methods.safe_rl.views import scenario_of
 from explainers.methods.safe_rl.wanted import usual_actions, wanted_for
@@ -50,7 +50,7 @@ def check(name: str, task: Any, agent: PixelAgent, settings: StatesSettings, run
 
 def rehearse_words(task: Any, settings: StatesSettings, run: Run) -> None:
     if not (lettering := Lettering(run.words, run.font)).is_default:
-        rehearse(task.pixels, lettering, has_edits=settings.edits_scenes)
+        rehearse(task.pixels, lettering)
 
 
 def explain(
@@ -77,6 +77,7 @@ def explain(
         "usual_actions": usual,
         "real_states": ruler.realism.real_states,
         **ruler.means(tried, each),
+        **explainers[name].one_pass_figures(tried, run.map),
         "controls": dict(zip(CONTROLS, measured, strict=True)),
         "scenarios": len(scenarios) if run.renders else 0,
     }
@@ -86,6 +87,7 @@ def explain(
     run.notes += [
         metrics_table({name: summary, **summary["controls"]}),
         f"\n{summary['kept']:.1%} of {settings.states} are valid, realistic and fit to show.",
+        *(["In brackets is the validity after one pass."] if explainers[name].in_one_pass else []),
         f"Every attempt: {run.folder / ARRAYS}. "
         f"Look at {run.folder / SHEET} before you trust the figures.",
         *([f"FID and LPIPS are on {settings.backbone}."] if backbone else []),
@@ -94,7 +96,10 @@ def explain(
 
 
 def _explainers(name: str, task: PixelTask, agent: PixelAgent, settings: Any) -> dict[str, Any]:
-    own = {} if name == "scene" else {name: by_generator(name, settings.generator, task, agent)}
+    own = {}
+    if name != "scene":
+        passes = getattr(settings, "passes", MAX_PASSES)
+        own[name] = by_generator(name, settings.generator, task, agent, passes)
     return own | ({"scene": by_scene_edits(settings, task, agent)} if settings.edits_scenes else {})
 
 
@@ -114,7 +119,7 @@ def _scenarios(
 
     @cache
     def explanations(row: int) -> dict[str, Attempts]:
-        if not (kept[row] and selector.is_a_change(row)):
+        if not (kept[row] and selector.is_fit_to_show(row)):
             return {}
         found = [tried[[row]]]
         for explainer in [*explainers.values()][1:]:
@@ -139,7 +144,6 @@ def _scenarios(
             selector.right_answers(row),
             selector.guesses(row),
             {} if name.startswith("testing") else explanations(row),
-            run.words,
         )
         for name, row in rows.items()
     ]

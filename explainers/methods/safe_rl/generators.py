@@ -50,8 +50,7 @@ class Stored:
 
 
 def class_for(settings: GeneratorSettings, learner: bool = False) -> Any:
-    is_ours = (settings.method, settings.preset) == ("safe-rl", "default")
-    name = CLASSES["objects" if is_ours else settings.method][learner]
+    name = CLASSES["objects" if settings.draws_objects else settings.method][learner]
     return resolve_name(f"explainers.methods.safe_rl.{name}")
 
 

@@ -10,8 +10,9 @@ from explainers.core.settings import DEVICE, SharedSettings, StrictModel
 
 SUMMARY, ARRAYS, SHEET = FILES = ("summary.json", "counterfactuals.npz", "sheet.png")
 MIN_TESTS = 3
+MAX_PASSES = 12
 Learned = Literal["safe-rl", "huber", "olson"]
-DEFAULT_STEPS = {"safe-rl": 6_000, "huber": 2_500, "olson": 15_000}
+DEFAULT_STEPS = {"safe-rl": 1_500, "huber": 2_500, "olson": 15_000}
 # The 200,000 iterations of the two GANs are the critic's, which has five to the generator's one.
 PAPER_STEPS = {"safe-rl": 40_000, "huber": 40_000, "olson": 200_000}
 
@@ -29,6 +30,13 @@ class GeneratorSettings(StrictModel):
     learning_rate: float | None = Field(None, gt=0, description="the optimisers' step size")
     fuse_weight: float = Field(1.0, ge=0, description="the cost of changing what is not salient")
     prediction_weight: float = Field(1.0, ge=0, description="of predicting the new saliency")
+    min_reaction: float = Field(
+        0.05,
+        ge=0,
+        le=1,
+        description="refuse an agent that random edits turn in a smaller share of states",
+        exclude=True,  # It does not change the generator.
+    )
     device: str = Field("auto", description=DEVICE, json_schema_extra={"admin": "device"})
 
     @model_validator(mode="after")
@@ -36,6 +44,11 @@ class GeneratorSettings(StrictModel):
         if self.method != "safe-rl" and (self.fuse_weight, self.prediction_weight) != (1, 1):
             raise SettingError("method", f"{self.method} has no fuse or prediction loss.")
         return self
+
+    @property
+    def draws_objects(self) -> bool:
+        """Whether this is the default generator, the only one that makes several passes."""
+        return (self.method, self.preset) == ("safe-rl", "default")
 
     @property
     def max_steps(self) -> int | None:
@@ -93,3 +106,13 @@ class GeneratedStatesSettings(StatesSettings):
     @property
     def edits_scenes(self) -> bool:
         return self.with_scene
+
+
+class SafeRlSettings(GeneratedStatesSettings):
+    passes: int = Field(
+        MAX_PASSES,
+        ge=1,
+        le=MAX_PASSES,
+        description="how often the default generator may try; 1 is as in the paper",
+        exclude=True,  # The record has it with the generator.
+    )

@@ -30,12 +30,15 @@ COLUMNS = {
 
 
 def cells(metrics: Mapping[str, Any], columns: Iterable[str]) -> list[str]:
-    return [
-        f"{metrics[name] * COLUMNS[name][1]:.{COLUMNS[name][2]}f}"
-        if name in metrics
-        else NOT_MEASURED
-        for name in columns
-    ]
+    return [_cell(metrics, name) if name in metrics else NOT_MEASURED for name in columns]
+
+
+def _cell(metrics: Mapping[str, Any], name: str) -> str:
+    _, factor, decimals = COLUMNS[name]
+    text = f"{metrics[name] * factor:.{decimals}f}"
+    if name == "validity" and "validity_one_pass" in metrics:
+        return f"{text} ({100 * metrics['validity_one_pass']:.1f})"
+    return text
 
 
 def markdown(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -43,7 +43,7 @@ def test_every_method_has_a_row_with_its_budget_and_the_agents_score(out):
     for row in by_method.values():
         assert row["FID"] == "not measured"
         assert row["Agent's return"].startswith(f"{measured['test']['mean_return']:.1f} (random")
-    assert [row[:2] for row in rows[12:]] == [["0", "0"], ["0", "1"], ["1", "0"], ["1", "1"]]
+    assert [row[:2] for row in rows[12:16]] == [["0", "0"], ["0", "1"], ["1", "0"], ["1", "1"]]
 
 
 def test_it_resumes_and_does_only_what_is_missing(out):
@@ -57,6 +57,18 @@ def test_it_resumes_and_does_only_what_is_missing(out):
     assert [path.stat().st_mtime_ns for path in kept] == times
     with pytest.raises(CommandError, match="other test_states"):
         benchmark(out, f"{TINY} --test-states 4")
+
+
+def test_the_overview_has_the_mean_and_range_of_the_seeds_beside_the_paper(out):
+    rows, _ = benchmark(out, f"{TINY} --method safe-rl --seeds 2")
+    row, folder = dict(zip(rows[-3], rows[-1], strict=True)), out / "highway" / "highway-pixels-dqn"
+    names = "safe-rl", "safe-rl-repeat-1"
+    seeds = [json.loads((folder / name / "generator.json").read_bytes()) for name in names]
+    assert [own["settings"]["seed"] for own in seeds] == [0, 1]
+    results = [json.loads((folder / "results" / f"{name}.json").read_bytes()) for name in names]
+    low, high = sorted(100 * own["validity_visible"] for own in results)
+    assert row["SAFE-RL"].startswith(f"{(low + high) / 2:.1f} ({low:.1f} to {high:.1f}); ")
+    assert row["Paper: Olson / Huber / SAFE-RL"] == "100 / 74 / 100"
 
 
 def test_cells_that_were_not_measured_say_so(out):

@@ -1,14 +1,20 @@
 """The object generator works from pixels. The simulator's own traffic says whether it is right."""
 
+import copy
+
 import numpy as np
 import pytest
 import torch
 
+from explainers.agents.convolutional import as_tensor
+from explainers.core.errors import ExplainerError
 from explainers.methods.safe_rl.generators import load_generator
-from explainers.methods.safe_rl.objects.edits import edited
+from explainers.methods.safe_rl.objects.edits import edited, still_possible
 from explainers.methods.safe_rl.objects.finding import find_objects, views_of
 from explainers.methods.safe_rl.saliency import at_size
 from explainers.methods.safe_rl.scenes.edits import draw
+from explainers.methods.safe_rl.settings import GeneratorSettings
+from explainers.methods.safe_rl.training import train_generator
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +75,7 @@ def test_a_pasted_car_is_on_the_road_and_has_not_driven_through_the_ego(
     assert not (in_its_lane[:, 1:] & in_its_lane[:, :-1] & (ahead[:, 1:] * ahead[:, :-1] < 0)).any()
 
 
-def test_training_is_what_makes_its_first_edit_a_good_one(shipped, sample, wanted, generator):
+def test_training_is_what_makes_one_pass_enough(shipped, sample, wanted, generator):
     task, agent = shipped
     torch.manual_seed(0)
     untrained = type(generator)(task, agent, generator.library)
@@ -77,4 +83,37 @@ def test_training_is_what_makes_its_first_edit_a_good_one(shipped, sample, wante
         (agent.actions(own.generate(agent, sample.states, wanted, passes=1)) == wanted).mean()
         for own in (generator, untrained)
     ]
-    assert validity[0] > 0.6 > 0.3 > validity[1]
+    assert validity[0] >= 0.8 > 0.4 > validity[1]
+
+
+def test_in_one_pass_the_agent_is_shown_the_originals_alone(shipped, sample, wanted, generator):
+    agent, shown = copy.deepcopy(shipped[1]), []
+    last_map = agent.trunk.last_map
+    agent.trunk.last_map = lambda frames: shown.append(frames) or last_map(frames)
+    frames = generator.generate(agent, sample.states, wanted, passes=1)
+    assert torch.equal(torch.cat(shown), as_tensor(sample.states.frames))
+    assert (frames != sample.states.frames).any(axis=(1, 2, 3)).all()
+
+
+def test_edits_of_one_pass_do_not_overlap(generator, look):
+    pastes = look.options.allowed & (np.arange(look.options.allowed.shape[1]) >= generator.in_view)
+    first = (np.random.default_rng(0).random(pastes.shape) * pastes).argmax(axis=1)
+    possible = still_possible(generator.library, look.options, first)
+    boxes = look.options.boxes[:, :, -1]
+    own = boxes[np.arange(len(first)), first][:, None]
+    overlaps = ((boxes[..., :2] < own[..., 2:]) & (boxes[..., 2:] > own[..., :2])).all(axis=-1)
+    assert (overlaps & pastes).sum() > 2 * len(first)
+    assert not (overlaps & pastes & possible).any()
+    assert (pastes & possible).sum() > pastes.sum() / 3
+
+
+def test_an_agent_that_ignores_the_traffic_is_refused_before_training(shipped, tmp_path):
+    """Its description still says that it uses all five actions."""
+    task, agent = shipped[0], copy.deepcopy(shipped[1])
+    agent.trunk.dense.weight.zero_()
+    settings = GeneratorSettings(steps=1, states=60, batch_size=2)
+    with pytest.raises(ExplainerError, match=r"hardly reacts to what it sees.* in only 0 did"):
+        train_generator(task, agent, settings, tmp_path)
+    assert not (tmp_path / "sheets").exists()
+    anyway = settings.model_copy(update={"min_reaction": 0})
+    assert train_generator(task, agent, anyway, tmp_path)["validation"]["validity"] == 0

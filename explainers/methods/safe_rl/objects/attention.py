@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import interpolate
+from torch.nn.functional import interpolate, pad
 
 from explainers.agents.convolutional import PixelAgent
 from explainers.tasks.pixels.task import STACK, PixelTask
@@ -20,6 +20,7 @@ from explainers.tasks.pixels.task import STACK, PixelTask
 CELL_PX = 4
 CHANNELS, PLACE_WIDTH, WIDTH = 16, 48, 96
 MAX_PLACES = 8192  # In a frame. In a larger one, neighbouring pixels share a place.
+REGION_PLACES = 3
 FACTS = 3 * STACK + 3
 
 
@@ -46,6 +47,33 @@ class Edits:
     """(edits, 4 frames, 4 sides)"""
     sizes: Any
     """(edits, 2): the change in all, and outside what is salient, in typical objects."""
+    removals: "Edits | None" = None
+    """In a game, the erasure of each figure in each state."""
+    removal_of: Any = None
+    """(edits,): which of the `removals` goes with each, or -1."""
+
+
+class Regions(nn.Module):
+    """A vector for each place in each frame, interpolated on a coarse grid.
+
+    Nearby places share what is learnt about them, which single pixels' own vectors cannot.
+    """
+
+    def __init__(self, size: tuple[int, int], spacing_px: int) -> None:
+        super().__init__()
+        self._spacing_px, self._grid = spacing_px, [side // spacing_px + 2 for side in size]
+        self.table = nn.EmbeddingBag(STACK * math.prod(self._grid), PLACE_WIDTH, mode="sum")
+        nn.init.normal_(self.table.weight, std=0.02)
+
+    def forward(self, centres: Tensor, is_there: Tensor) -> Tensor:
+        """(edits, 4 frames, 2) and (edits, 4 frames) to (edits, width): the sum over the frames."""
+        place = (centres / self._spacing_px)[:, :, None]
+        corners = place.floor() + place.new_tensor([[0, 0], [0, 1], [1, 0], [1, 1]])
+        shares = (1 - (place - corners).abs()).prod(dim=-1) * is_there[..., None]
+        row, column = corners.long().unbind(dim=-1)
+        frame = torch.arange(STACK, device=row.device)[:, None]
+        points = (frame * self._grid[0] + row) * self._grid[1] + column
+        return self.table(points.flatten(1), per_sample_weights=shares.flatten(1))
 
 
 class Attention(nn.Module):
@@ -53,7 +81,10 @@ class Attention(nn.Module):
     """The unit of leads: what a one-pixel shift seldom takes away from a close decision."""
     effect_size: Tensor
 
-    def __init__(self, task: PixelTask, agent: PixelAgent, erasures: int, pastes: int) -> None:
+    def __init__(
+        self, task: PixelTask, agent: PixelAgent, erasures: int, pastes: int, has_regions: bool
+    ) -> None:
+        """The generators of release 0.1.0 have no `Regions`."""
         super().__init__()
         self._erasures, self._size = erasures, task.size
         self._place_px = math.ceil(math.sqrt(math.prod(task.size) / MAX_PLACES))
@@ -71,6 +102,7 @@ class Attention(nn.Module):
         self.taste = nn.Sequential(nn.Linear(WIDTH + FACTS + 2, 16), nn.ReLU(), nn.Linear(16, 1))
         for table in (self.places, self.objects):
             nn.init.normal_(table.weight, std=0.02)
+        self.regions = Regions(task.size, REGION_PLACES * self._place_px) if has_regions else None
 
     def encode(self, sight: Sight) -> Tensor:
         """(states, channels, rows, columns)"""
@@ -84,14 +116,11 @@ class Attention(nn.Module):
         self, agent: PixelAgent, sight: Sight, cells: Tensor, edits: Edits
     ) -> tuple[Tensor, Tensor, Tensor]:
         """For each edit: its attention, and the agent's features and lead as expected after it."""
-        facts, places, ends, states, objects = (
-            torch.from_numpy(part).to(cells.device) for part in self._describe(edits, cells.shape)
-        )
-        placed = self.places(places)
-        local = cells.permute(0, 2, 3, 1).flatten(0, 2).index_select(0, ends.flatten())
-        seen = torch.cat([placed, local.view(len(ends), -1), facts], dim=1)
-        hidden = (self.edit(seen) + self.objects(objects)).relu()
-        effect = self.effect(torch.cat([placed, hidden], dim=1)).float() * facts[:, -1:]
+        effect, hidden, facts = self._effects(cells, edits)
+        if edits.removals:
+            removed = pad(self._effects(cells, edits.removals)[0], (0, 0, 0, 1))  # Row -1: none.
+            effect = effect + removed[torch.from_numpy(edits.removal_of).to(cells.device)]
+        states = torch.from_numpy(np.ascontiguousarray(edits.states)).to(cells.device)
         with torch.autocast(cells.device.type, enabled=False):  # Scores differ in late digits.
             features = sight.features[states] + effect * self.effect_size
             lead = self.lead_of(agent, features, sight.is_wanted[states])
@@ -105,6 +134,20 @@ class Attention(nn.Module):
         scores = agent.scores_from(features.relu())
         others = scores.masked_fill(is_wanted, -torch.inf).amax(dim=1)
         return ((scores * is_wanted).sum(dim=1) - others) / self.lead
+
+    def _effects(self, cells: Tensor, edits: Edits) -> tuple[Tensor, Tensor, Tensor]:
+        """What each edit adds to the agent's features; then the layer before, and its inputs."""
+        facts, places, centres, ends, objects = (
+            torch.from_numpy(part).to(cells.device) for part in self._describe(edits, cells.shape)
+        )
+        placed = self.places(places)
+        if self.regions:
+            placed = placed + self.regions(centres, places > 0)
+        local = cells.permute(0, 2, 3, 1).flatten(0, 2).index_select(0, ends.flatten())
+        seen = torch.cat([placed, local.view(len(ends), -1), facts], dim=1)
+        hidden = (self.edit(seen) + self.objects(objects)).relu()
+        effect = self.effect(torch.cat([placed, hidden], dim=1)).float() * facts[:, -1:]
+        return effect, hidden, facts
 
     def _describe(self, edits: Edits, grid: Any) -> tuple[Any, ...]:
         centres = ((edits.boxes[..., :2] + edits.boxes[..., 2:]) / 2).astype(np.float32)
@@ -120,4 +163,4 @@ class Attention(nn.Module):
         sign = np.where(edits.numbers < self._erasures, -1, 1)[:, None]
         facts = np.concatenate([moves, is_there, edits.sizes, sign], axis=1, dtype=np.float32)
         objects = np.maximum(edits.numbers - self._erasures + 1, 0)
-        return facts, places * is_there, cell, np.ascontiguousarray(edits.states), objects
+        return facts, places * is_there, centres, cell, objects

@@ -1,7 +1,8 @@
 """The edits among which the generator's attention chooses: erase an object in view, or paste one.
 
-They are numbered in that order. Each touches about 1% of the pixels, so these loops visit those
-alone and make no mask the size of the picture.
+They are numbered in that order. Pasting a game's figure also erases it where it was, which moves
+it. An edit touches about 1% of the pixels, so these loops visit those alone and make no mask the
+size of the picture.
 """
 
 import math
@@ -20,9 +21,10 @@ from explainers.methods.safe_rl.objects.finding import (
     Found,
     Views,
     compiled,
+    first_figure,
 )
 from explainers.methods.safe_rl.objects.library import Library
-from explainers.tasks.pixels.task import STACK, Frames
+from explainers.tasks.pixels.task import STACK, Frames, PixelTask
 
 MOMENTS_PER_FRAME = 4
 CLEARANCE = 0.25  # Around a pasted object, as a share of its own height and width.
@@ -39,36 +41,63 @@ class Options:
     """(states, edits, 2): the size of its change, and of the part outside what is salient."""
 
 
-def list_options(library: Library, views: Views, found: Found, saliency: Any) -> Options:
+def list_options(
+    task: PixelTask, library: Library, views: Views, found: Found, saliency: Any
+) -> Options:
     """`saliency` is (states, height, width)."""
     pasted = library.boxes - np.tile(views.corners, 2)[:, None].astype(np.float32)
     boxes, in_view = np.concatenate([found.boxes[:, :-1], pasted], axis=1), found.boxes.shape[1] - 1
     allowed = np.zeros(boxes.shape[:2], dtype=np.bool_)
     sums = np.zeros((*boxes.shape[:2], 2), dtype=np.float32)
+    replaced = replaced_by(library)
     for i in range(len(views)):
         picture = views.frames[i], views.corners[i], found.labels[i]
         present = np.flatnonzero(~np.isnan(found.boxes[i]).all(axis=(1, 2)))
-        _mark_clear(
-            pasted[i], found.boxes[i], present, *views.frames.shape[2:], allowed[i, in_view:]
-        )
+        _mark_clear(pasted[i], replaced, found.boxes[i], present, *task.size, allowed[i, in_view:])
         _sum_erasures(*picture, library.ground, library.origin, saliency[i], sums[i])
         own = allowed[i, in_view:], sums[i, in_view:]
-        _sum_pastes(*picture, library.pixels, library.starts, saliency[i], *own)
+        _sum_pastes(*picture, library.pixels, library.starts, replaced, saliency[i], *own)
     allowed[:, :in_view] = sums[:, :in_view, CHANGE] > 0
+    if game := library.game(task):
+        sums[:, in_view:] += sums[:, replaced]
+        for number, figure in enumerate(game.figures, first_figure(task, game)):
+            allowed[:, number] = False
+            if figure.contrast:  # One that was overlooked in a frame would be there twice.
+                is_lost = np.isnan(found.boxes[:, number]).any(axis=(1, 2))
+                allowed[np.ix_(is_lost, in_view + np.flatnonzero(replaced == number))] = False
     return Options(boxes, allowed, sums)
+
+
+def replaced_by(library: Library) -> NDArray[np.int64]:
+    """(objects,): the label of the figure that each takes the place of, or else of the ground."""
+    return np.full(len(library.boxes), GROUND) if library.figures is None else library.figures
+
+
+def still_possible(library: Library, options: Options, made: NDArray[np.int64]) -> Any:
+    """(states, edits): those that can go into one picture with the edit `made` of each state."""
+    in_view, replaced = options.boxes.shape[1] - len(library.boxes), replaced_by(library)
+    possible = np.ones_like(options.allowed)
+    for i, choice in enumerate(made):
+        if choice >= in_view:
+            pasted, own = options.boxes[i, in_view:], replaced[choice - in_view]
+            _bar_meeting(pasted, choice - in_view, possible[i, in_view:])
+            possible[i, in_view:] &= (replaced != own) | (own == GROUND)
+        possible[i, choice] = False
+    return possible
 
 
 def edited(library: Library, views: Views, found: Found, choices: NDArray[np.int64]) -> Frames:
     """`choices` is (states, n), and the result (states, n, 4, height, width)."""
     results = np.repeat(views.frames[:, None], choices.shape[1], axis=1)
-    in_view = found.boxes.shape[1] - 1
+    in_view, replaced = found.boxes.shape[1] - 1, replaced_by(library)
     for (i, n), choice in np.ndenumerate(choices):
         picture = results[i, n], views.corners[i], found.labels[i]
-        if choice < in_view:
-            _erase(*picture, library.ground, library.origin, found.boxes[i, choice], choice)
-        else:
+        erased = choice if choice < in_view else replaced[choice - in_view]
+        if erased != GROUND:
+            _erase(*picture, library.ground, library.origin, found.boxes[i, erased], erased)
+        if choice >= in_view:
             start, end = library.starts[choice - in_view : choice - in_view + 2]
-            _paste(*picture, library.pixels[start:end])
+            _paste(*picture, library.pixels[start:end], erased)
     return results
 
 
@@ -87,10 +116,10 @@ def _erase(
 
 
 @compiled
-def _paste(frames: Any, corners: Any, labels: Any, pixels: Any) -> None:
+def _paste(frames: Any, corners: Any, labels: Any, pixels: Any, replaced: int) -> None:
     for pixel in range(len(pixels)):
         frame, row, column = _place(pixels, pixel, corners)
-        if _is_free(labels, frame, row, column):
+        if _is_free(labels, frame, row, column, replaced):
             frames[frame, row, column] = pixels[pixel, 3]
 
 
@@ -120,6 +149,7 @@ def _sum_pastes(
     labels: Any,
     pixels: Any,
     starts: Any,
+    replaced: Any,
     saliency: Any,
     allowed: Any,
     sums: Any,
@@ -127,19 +157,26 @@ def _sum_pastes(
     for number in range(len(allowed)):
         for pixel in range(starts[number], starts[number + 1] if allowed[number] else 0):
             frame, row, column = _place(pixels, pixel, corners)
-            if _is_free(labels, frame, row, column):
+            if _is_free(labels, frame, row, column, replaced[number]):
                 _add(sums, number, pixels[pixel, 3], frames, saliency, frame, row, column)
 
 
 @compiled
 def _mark_clear(
-    pasted: Any, others: Any, present: Any, height: int, width: int, allowed: Any
+    pasted: Any, replaced: Any, others: Any, present: Any, height: int, width: int, allowed: Any
 ) -> None:
     for number in range(len(pasted)):
         top, left, bottom, right = pasted[number, STACK - 1]
         allowed[number] = top >= 0 and left >= 0 and bottom <= height and right <= width
         for other in present:
-            allowed[number] = allowed[number] and not _meet(pasted, number, others, other)
+            if allowed[number] and other != replaced[number]:
+                allowed[number] = not _meet(pasted, number, others, other)
+
+
+@compiled
+def _bar_meeting(pasted: Any, other: int, allowed: Any) -> None:
+    for number in range(len(pasted)):
+        allowed[number] = not _meet(pasted, number, pasted, other)
 
 
 @compiled
@@ -189,9 +226,11 @@ def _place(pixels: Any, pixel: int, corners: Any) -> tuple[int, int, int]:
 
 
 @compiled
-def _is_free(labels: Any, frame: int, row: int, column: int) -> bool:
+def _is_free(labels: Any, frame: int, row: int, column: int, replaced: int) -> bool:
     is_inside = 0 <= row < labels.shape[1] and 0 <= column < labels.shape[2]
-    return is_inside and labels[frame, row, column] == GROUND
+    return is_inside and (
+        labels[frame, row, column] == GROUND or labels[frame, row, column] == replaced
+    )
 
 
 @compiled

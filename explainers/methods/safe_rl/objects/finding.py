@@ -10,6 +10,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from explainers.methods.safe_rl.dataset import States
+from explainers.methods.safe_rl.objects.games import Game, split_figures
 from explainers.tasks.pixels.camera import ASPHALT, PAINT
 from explainers.tasks.pixels.task import STACK, Frames, PixelTask
 
@@ -47,7 +48,7 @@ class Found:
     """Like the frames."""
     boxes: NDArray[np.float32]
     """(states, objects + 1, 4 frames, 4 sides) in a frame's pixels; NaN where absent. The last
-    is the ego's."""
+    is the ego's, and a game's figures come just before it."""
 
 
 def views_of(task: PixelTask, states: States) -> Views:
@@ -63,15 +64,24 @@ def most_in_view(task: PixelTask) -> int:
     return 12 if task.road else MAX_PIECES
 
 
-def find_objects(task: PixelTask, views: Views, ground: Frames) -> Found:
-    """`ground` is the usual level of each pixel, which only a game needs."""
+def first_figure(task: PixelTask, game: Game | None) -> int:
+    """The number of a game's first figure among the objects in view."""
+    return most_in_view(task) - (len(game.figures) if game else 0)
+
+
+def find_objects(task: PixelTask, views: Views, ground: Frames, game: Game | None = None) -> Found:
+    """`ground` is the level of each pixel with nothing on it, which only a game needs."""
+    figures: list[Any] = []
     if task.road:
         asphalt, paint = task.road.camera.gray([ASPHALT, PAINT])
         is_object = (views.frames != asphalt) & (views.frames != paint)
         stride = [metres * task.road.camera.scaling for metres in task.road.stride_m]
     else:
-        is_object = abs(views.frames.astype(np.int16) - ground) >= GROUND_LEVELS
-        stride = [GAME_STRIDE_PX, GAME_STRIDE_PX]
+        contrast = views.frames.astype(np.int16) - ground
+        is_object, stride = abs(contrast) >= GROUND_LEVELS, [GAME_STRIDE_PX, GAME_STRIDE_PX]
+        if game:
+            figures, is_object = split_figures(game, contrast, is_object)
+    others = first_figure(task, game)
     most, labels = most_in_view(task), np.full(views.frames.shape, GROUND, dtype=np.int16)
     boxes = np.full((len(views), most + 1, STACK, 4), np.nan, dtype=np.float32)
     pieces = np.empty((MAX_PIECES, 4), dtype=np.float32)
@@ -82,9 +92,19 @@ def find_objects(task: PixelTask, views: Views, ground: Frames) -> Found:
         count = _split(
             is_object[state, frame], views.ego[state, frame], own, ego_box, pieces, waiting
         )
-        _follow(pieces[:count], boxes[state, :most], views.corners[state], frame, *stride, owners)
+        _follow(pieces[:count], boxes[state, :others], views.corners[state], frame, *stride, owners)
         _relabel(own, owners)
+    for number, mask in enumerate(figures, others):
+        labels[mask], boxes[:, number] = number, _boxes_of(mask)
     return Found(labels, boxes)
+
+
+def _boxes_of(mask: NDArray[np.bool_]) -> Any:
+    """(..., height, width) to (..., 4 sides); NaN where it is empty."""
+    lines = mask.any(axis=-1), mask.any(axis=-2)
+    low = [line.argmax(axis=-1) for line in lines]
+    high = [line.shape[-1] - line[..., ::-1].argmax(axis=-1) for line in lines]
+    return np.where(lines[0].any(axis=-1, keepdims=True), np.stack(low + high, axis=-1), np.nan)
 
 
 @compiled

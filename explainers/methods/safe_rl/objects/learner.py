@@ -28,6 +28,7 @@ from explainers.tasks.pixels.task import STACK, Frames
 LIBRARY_PIXELS, LIBRARY_OBJECTS = 2**26, 320
 PASSES, DRAWS, LIKELY_DRAWS = 2, 12, 4
 CLASS_WEIGHT, ADVERSARIAL_WEIGHT, EFFECT_WEIGHT = 3.0, 0.5, 20.0
+GAP_WEIGHT = 10.0
 CRITIC_BATCH = 8
 DONE_LEAD = 2.0
 FINAL_RATE_SHARE = 0.02
@@ -122,12 +123,18 @@ class ObjectLearner(Learner):
         report = {name: loss[:: drawn.shape[1]].mean() for name, loss in losses.items()} | {
             "ranking": cross_entropy((weight - barred).view(drawn.shape), best),
             "effect": EFFECT_WEIGHT * (miss / attention.effect_size).square().mean()
-            + smooth_l1_loss(expected_lead.asinh(), lead.asinh()),
+            + smooth_l1_loss(expected_lead.asinh(), lead.asinh())
+            + GAP_WEIGHT * smooth_l1_loss(self._gaps(expected), self._gaps(features)),
             "prediction": l1_loss(
                 interpolate(next_saliency, saliency.shape[2:], mode="bilinear"), saliency
             ),
         }
         return report, results[:, 0], (lead[:: drawn.shape[1]] >= DONE_LEAD).cpu().numpy()
+
+    def _gaps(self, features: Tensor) -> Tensor:
+        """The differences between every two usual actions' scores, with large ones compressed."""
+        scores = self.agent.scores_from(features.relu())[:, self.usual]
+        return ((scores[:, None] - scores[..., None]) / self.generator.attention.lead).asinh()
 
     def _train_critic(self, real: Frames, fake: Frames) -> Tensor:
         real, fake = real[:CRITIC_BATCH], fake[:CRITIC_BATCH]

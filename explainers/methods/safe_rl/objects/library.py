@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans2, vq
 
 from explainers.core.errors import ExplainerError
-from explainers.methods.safe_rl.objects.finding import Views, find_objects
+from explainers.methods.safe_rl.objects.finding import Views, find_objects, first_figure
+from explainers.methods.safe_rl.objects.games import GAMES, Game
 from explainers.tasks.pixels.gray_levels import road_levels
 from explainers.tasks.pixels.task import STACK, Frames, PixelTask
 
@@ -17,6 +18,12 @@ GROUND_STATES = 300
 MAX_SHARE = 0.05  # Of a frame. Anything larger is a change of scenery, not an object.
 MAX_GROWTH = 2.5  # Of its box between frames. More than a turn explains means two were confused.
 MAX_CAR_SIZE = 1.8  # Of the typical box. A larger one holds two cars that touch.
+MAX_FIGURE_SIZE = 2.5  # The same for a game's figure, which blurs as it moves.
+GROUND_QUANTILE = 0.02
+
+
+class NothingMoves(ExplainerError):
+    """The frames hold no object to draw with."""
 
 
 @dataclass(frozen=True)
@@ -33,39 +40,75 @@ class Library:
     """(objects + 1,): where each begins in `pixels`."""
     boxes: NDArray[np.float32]
     """(objects, 4 frames, 4 sides); NaN where absent."""
+    figures: NDArray[np.int64] | None = None
+    """(objects,): in a game, the number in view of the figure that each one takes the place of.
+    Without these, as on a road and in the generators of release 0.1.0, objects are added freely."""
 
-    def checked(self) -> "Library":
+    def parts(self) -> dict[str, Any]:
+        return {name: part for name, part in vars(self).items() if part is not None}
+
+    def game(self, task: PixelTask) -> Game | None:
+        return None if self.figures is None else GAMES[task.name]
+
+    def checked(self, task: PixelTask) -> "Library":
         """Compiled loops check no index, so a damaged file must not reach them."""
         starts, pixels, frames = self.starts, self.pixels, self.pixels[:, 0]
         shapes = self.ground.ndim, self.origin.shape, pixels.shape[1:], self.boxes.shape
+        in_view = range(first_figure(task, self.game(task)), first_figure(task, None))
+        kinds = [part.dtype for part in self.parts().values()]
         if (
             shapes != (2, (2,), (4,), (len(starts) - 1, STACK, 4))
             or not self.ground.size
-            or [part.dtype for part in vars(self).values()] != ["u1", "i8", "i2", "i8", "f4"]
+            or kinds != ["u1", "i8", "i2", "i8", "f4", "i8"][: len(kinds)]
             or (np.diff(starts, prepend=0, append=len(pixels)) < 0).any()
             or not np.isin(frames, range(STACK)).all()
+            or (
+                self.figures is not None
+                and (self.figures.shape != starts[1:].shape or {*self.figures} - {*in_view})
+            )
         ):
             raise ValueError("its objects do not fit together")
         return self
 
 
 def build_library(task: PixelTask, views: Views, count: int) -> Library:
-    """Up to `count` objects that differ as much as possible in where they are and how they move."""
-    ground, origin = _usual_ground(task, views[:: len(views) // GROUND_STATES + 1])
-    found = find_objects(task, views, ground)
-    states, numbers = np.nonzero(_whole(found.boxes[:, :-1], task))
-    if not len(states):
-        raise ExplainerError(
-            "Nothing moves in these frames. Use --preset paper, which draws freely."
-        )
-    boxes = found.boxes[states, numbers] + np.tile(views.corners[states], 2).astype(np.float32)
-    chosen, objects = _spread(boxes, count), []
-    for state, number in zip(states[chosen], numbers[chosen], strict=True):
+    """Objects that differ as much as possible in where they are and how they move: up to `count`,
+    or in a game that many of each figure."""
+    game, some = GAMES.get(task.name), views[:: len(views) // GROUND_STATES + 1]
+    ground, origin = _empty_field(some) if game else _usual_ground(task, some)
+    found = find_objects(task, views, ground, game)
+    in_view = found.boxes[:, :-1]
+    figures = range(first_figure(task, game), in_view.shape[1])
+    kinds = [_whole_figure(in_view, n) for n in figures] if game else [_whole(in_view, task)]
+    if not np.any(kinds):
+        raise NothingMoves("Nothing moves in these frames. Use --preset paper, which draws freely.")
+    boxes = in_view + np.tile(views.corners, 2)[:, None].astype(np.float32)
+    states, numbers = np.concatenate(
+        [np.argwhere(kind)[_spread(boxes[kind], count)] for kind in kinds if kind.any()]
+    ).T
+    objects = []
+    for state, number in zip(states, numbers, strict=True):
         frame, row, column = np.nonzero(found.labels[state] == number)
         place = np.stack([row, column], axis=1) + views.corners[state, frame]
         objects.append(np.column_stack([frame, place, views.frames[state, frame, row, column]]))
-    starts = np.cumsum([0, *map(len, objects)])
-    return Library(ground, origin, np.concatenate(objects).astype(np.int16), starts, boxes[chosen])
+    pixels, starts = np.concatenate(objects).astype(np.int16), np.cumsum([0, *map(len, objects)])
+    replaced = np.ascontiguousarray(numbers) if game else None
+    return Library(ground, origin, pixels, starts, boxes[states, numbers], replaced)
+
+
+def _empty_field(views: Views) -> tuple[Frames, NDArray[np.int64]]:
+    """Nearly the darkest level of each pixel. The commonest would keep a paddle where it rests."""
+    ground = np.quantile(views.frames[:, -1], GROUND_QUANTILE, axis=0, method="higher")
+    return ground, np.zeros(2, dtype=np.int64)
+
+
+def _whole_figure(boxes: Any, number: int) -> NDArray[np.bool_]:
+    """(states, objects): where this figure is in all four frames, and has not run into another."""
+    areas = (boxes[:, number, :, 2:] - boxes[:, number, :, :2]).prod(axis=-1)
+    is_whole = np.zeros(boxes.shape[:2], dtype=np.bool_)
+    if not np.isnan(areas).all():
+        is_whole[:, number] = (areas < MAX_FIGURE_SIZE * np.nanmedian(areas)).all(axis=1)
+    return is_whole
 
 
 def _usual_ground(task: PixelTask, views: Views) -> tuple[Frames, NDArray[np.int64]]:

@@ -1,0 +1,82 @@
+"""The figures of each game: things of which a picture has only one, such as Pong's ball.
+
+The generator moves a figure and never adds one. Whatever else is on the field it can only erase.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+EVERY_COLUMN = slice(None)
+WITHIN_A_FRAME = np.pad(np.ones((1, 1, 3, 3)), [(1, 1), (1, 1), (0, 0), (0, 0)])
+"""Pixels are connected to their eight neighbours, and to none in another frame or state."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    rows: slice
+    columns: slice
+    contrast: tuple[int, int] | None
+    """The range of gray levels above the ground of a pixel that it covers fully. With None, the
+    figure is whatever the earlier figures leave in its rows and columns, and it can be absent."""
+
+
+@dataclass(frozen=True)
+class Game:
+    field: slice
+    """The rows that may change. The score and the spare lives lie outside them."""
+    figures: tuple[Figure, ...]
+    smallest_px: int = 1
+    """Smaller things, such as pellets, count as ground."""
+
+
+COURT, MAZE = slice(13, 78), slice(1, 68)
+GAMES = {
+    "pong": Game(
+        COURT,
+        (
+            Figure("paddle", COURT, slice(73, 76), (58, 78)),
+            Figure("opponent", COURT, slice(8, 11), (58, 63)),
+            Figure("ball", COURT, EVERY_COLUMN, None),
+        ),
+    ),
+    "space-invaders": Game(
+        slice(8, 78), (Figure("cannon", slice(74, 78), EVERY_COLUMN, (85, 150)),)
+    ),
+    "ms-pacman": Game(MAZE, (Figure("Ms Pac-Man", MAZE, EVERY_COLUMN, (121, 150)),), 10),
+}
+
+
+def split_figures(game: Game, contrast: Any, is_object: Any) -> tuple[list[Any], Any]:
+    """A mask for each figure, and one for the other objects on the field.
+
+    `contrast` is each pixel's level less the ground's. All are (states, 4, height, width).
+    """
+    rest, masks = np.zeros_like(is_object), []
+    rest[..., game.field, :] = is_object[..., game.field, :]
+    for figure in game.figures:
+        area, mask = (..., figure.rows, figure.columns), np.zeros_like(rest)
+        mask[area] = _pixels_of(figure, contrast[area], rest[area])
+        rest &= ~mask
+        masks.append(mask)
+    if game.smallest_px > 1:
+        pieces, _ = ndimage.label(rest, WITHIN_A_FRAME)
+        rest[rest] = np.bincount(pieces[rest])[pieces[rest]] >= game.smallest_px
+    return masks, rest
+
+
+def _pixels_of(figure: Figure, contrast: Any, is_object: Any) -> NDArray[np.bool_]:
+    """In each frame, the connected piece that has the most pixels of the figure's own contrast."""
+    if figure.contrast is None:
+        return is_object
+    lowest, highest = figure.contrast
+    pieces, _ = ndimage.label(is_object & (contrast <= highest), WITHIN_A_FRAME)
+    is_typical, mask = (pieces > 0) & (contrast >= lowest), np.zeros_like(is_object)
+    for frame in np.ndindex(pieces.shape[:2]):
+        if len(votes := pieces[frame][is_typical[frame]]):
+            mask[frame] = pieces[frame] == np.bincount(votes).argmax()
+    return mask
