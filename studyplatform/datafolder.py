@@ -12,6 +12,8 @@ from studyplatform.database import require_unicode, schema_lock
 from studyplatform.durable import writing
 
 KEY_FILE, LOCK_FILE = "secret-key", "prepare.lock"
+TOKEN_KEY_FILE = "token-key"
+"""It encrypts the recruiters' tokens, and is left out of backups."""
 
 
 def create_data_folder() -> None:

@@ -53,12 +53,12 @@ def database(data_folder: Path) -> dict[str, Any]:
     return chosen | {"OPTIONS": options, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 
 
-def secret_key() -> str:
+def secret_key(variable: str = "STUDYPLATFORM_SECRET_KEY") -> str:
     """Empty if the data folder's own is to be used."""
-    key = os.environ.get("STUDYPLATFORM_SECRET_KEY", "")
+    key = os.environ.get(variable, "")
     if key and len(key) < MIN_SECRET_KEY_LENGTH:
         raise ImproperlyConfigured(
-            f"STUDYPLATFORM_SECRET_KEY has {len(key)} characters. "
+            f"{variable} has {len(key)} characters. "
             f"Give at least {MIN_SECRET_KEY_LENGTH} random ones."
         )
     return key
@@ -70,6 +70,16 @@ def public_url() -> str:
         raise ImproperlyConfigured(
             f"STUDYPLATFORM_URL is {url!r}. "
             "Give a scheme and a host with no path, such as https://study.example.org."
+        )
+    return url
+
+
+def stand_in() -> str:
+    """The address of a fake Prolific and SONA. It gets the tokens, so it must be on this host."""
+    url = os.environ.get("STUDYPLATFORM_STAND_IN", "").rstrip("/")
+    if url and not re.fullmatch(r"http://(127\.0\.0\.1|localhost|\[::1\]):\d+", url):
+        raise ImproperlyConfigured(
+            "STUDYPLATFORM_STAND_IN must be on this computer, such as http://127.0.0.1:9000."
         )
     return url
 

@@ -15,6 +15,7 @@ from waitress.task import WSGITask
 from studyplatform import tuning
 from studyplatform.database import trust_recent_connection
 from studyplatform.jobs.worker import companion_worker
+from studyplatform.lanes import Lanes
 from studyplatform.refusal import Refusal
 from studyplatform.request_sizes import UploadChannel
 
@@ -90,4 +91,5 @@ def serve(listener: socket.socket, *, with_worker: bool = True) -> None:
             outbuf_high_watermark=NEVER_WAIT_BYTES,
         )
         server.channel_class = _Channel
+        server.task_dispatcher = Lanes(server.task_dispatcher)
         server.run()

@@ -21,6 +21,8 @@ NGINX_MEDIA = environment.nginx_media()
 MEDIA_BUCKET = environment.bucket()
 STARTS_PER_ADDRESS = environment.starts_per_address()
 JOB_NICENESS = environment.job_niceness()
+STAND_IN = environment.stand_in()
+TOKEN_KEY = environment.secret_key("STUDYPLATFORM_TOKEN_KEY")
 
 DEBUG = False
 GIVEN_SECRET_KEY = environment.secret_key()
@@ -43,6 +45,7 @@ INSTALLED_APPS = [
     "studyplatform.jobs",
     "studyplatform.stimuli",
     "studyplatform.studies",
+    "studyplatform.recruiting",
     "studyplatform.participation",
     "studyplatform.results",
     "studyplatform.api",
@@ -65,6 +68,7 @@ MIDDLEWARE = [
     "studyplatform.middleware.refuse_nul",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "studyplatform.lanes.limit_researchers",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -155,12 +159,22 @@ STUDY_MAKERS = {"Build a study from an agent": "admin:explainers_new_study"}
 # Further verbs of `study`: modules with `HELP`, `add_arguments(parser)` and `run(flags, owner)`.
 STUDY_VERBS = {"new": "explainers.app.new_study.command"}
 
+# Functions of a study whose state has changed. They yield sentences for the researcher.
+STATE_FOLLOWERS = ["studyplatform.recruiting.following.mirror_state"]
+# What a worker does every few seconds, beside its jobs, which may take hours.
+WORKER_ROUNDS = [
+    "studyplatform.recruiting.following.follow_due",
+    "studyplatform.recruiting.bonus_orders.send_bonuses",
+    "studyplatform.results.credits.grant_due_credits",
+]
+
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": ["cpu", "gpu"]}}
 # Jobs are stored by these names, so that the functions behind them can move.
 JOB_KINDS = {
     "report": "studyplatform.results.reporting.make_report",
     "export": "studyplatform.results.reporting.make_export",
     "replication": "studyplatform.results.reporting.make_package",
+    "bonuses": "studyplatform.results.bonuses.apply_rule_in_job",
     "power": "studyplatform.results.power.find_power",
     "simulation": "studyplatform.participation.simulation.runs.rehearse",
     "study_import": "studyplatform.studies.bundles.import_in_job",
@@ -173,10 +187,11 @@ JOB_KINDS = {
 # These keep their priority, or they would be slow to give SQLite's write lock back.
 JOBS_THAT_MOSTLY_WRITE = ["simulation", "study_import"]
 
+QUIET_LOGGERS = ("axes", "django", "waitress.queue", "httpx", "httpcore")  # httpx logs addresses.
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "handlers": {"stderr": {"class": "logging.StreamHandler"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {name: {"level": "ERROR"} for name in ("axes", "django", "waitress.queue")},
+    "loggers": {name: {"level": "ERROR"} for name in QUIET_LOGGERS},
 }

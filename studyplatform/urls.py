@@ -3,6 +3,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from studyplatform.health import health
+from studyplatform.recruiting.checks import probe
 from studyplatform.request_sizes import may_upload
 from studyplatform.studies.admin.attach import attach_view
 
@@ -11,7 +12,9 @@ urlpatterns = [
     path("admin/attach/<int:pk>/", admin.site.admin_view(attach_view), name="attach_scenarios"),
     path("health/", health, name="health"),
     path("may-upload/", may_upload),
+    path("launch-check/", probe, name="launch_check"),
     path("admin/", admin.site.urls),
     path("", include("studyplatform.participation.urls")),
     path("api/", include("studyplatform.api.urls")),
 ]
+handler404 = "studyplatform.participation.wrong_links.not_found"

@@ -15,11 +15,16 @@ from filelock import FileLock
 from hypothesis import settings
 
 from tests import sites
+from tests.fake_prolific import running_prolific
 from tests.programs import running
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 os.environ["STUDYPLATFORM_JOB_NICENESS"] = "0"  # Or other tests would starve those with a job.
+# No test, nor any process that it starts, can call Prolific, SONA or any other host. Calls go to a
+# port on which nothing listens, until the fixture `prolific` points them at the fake.
+os.environ["STUDYPLATFORM_STAND_IN"] = django_settings.STAND_IN = "http://127.0.0.1:1"
+os.environ.pop("PROLIFIC_TOKEN", None)
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # The workers already fill the cores.
 
@@ -85,6 +90,16 @@ def _run(*arguments, data=None, cwd=None, check=True, sqlite=False, **variables)
 def studyplatform():
     """Run a `studyplatform` command in a process of its own."""
     return _run
+
+
+@pytest.fixture
+def prolific(settings, monkeypatch):
+    """The fake Prolific and SONA, which this process and those that it starts then call."""
+    with running_prolific() as fake:
+        settings.STAND_IN = fake.url
+        monkeypatch.setenv("STUDYPLATFORM_STAND_IN", fake.url)
+        monkeypatch.setattr("studyplatform.recruiting.prolific.FIRST_WAIT_S", 0)
+        yield fake
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 
 from pydantic import BaseModel, NonNegativeInt, ValidationError
 
-from studyplatform.datafolder import KEY_FILE, LOCK_FILE
+from studyplatform.datafolder import KEY_FILE, LOCK_FILE, TOKEN_KEY_FILE
 from studyplatform.refusal import Refusal
 from studyplatform.stimuli import storage
 
@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 MANIFEST, KEY, TABLES, MEDIA, FILES = "backup.json", "secret-key", "tables/", "media/", "files/"
 MAX_MANIFEST_BYTES, MAX_KEY_BYTES = 1_000_000, 1_000
 DATABASE_FILES = frozenset(f"db.sqlite3{end}" for end in ("", "-wal", "-shm", "-journal"))
-NOT_PLAIN_FILES = DATABASE_FILES | {KEY_FILE, LOCK_FILE, storage.FOLDER}
+NOT_PLAIN_FILES = DATABASE_FILES | {KEY_FILE, LOCK_FILE, TOKEN_KEY_FILE, storage.FOLDER}
 """The names in a data folder that are saved in another way, or not at all."""
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # The others inflate with no bound on memory.
 IS_ENCRYPTED = 0x1

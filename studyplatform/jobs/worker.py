@@ -4,9 +4,11 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pkgutil import resolve_name
 
+from django.conf import settings
 from django.core.management import call_command
 from django.db import Error, close_old_connections, connection
 from django.utils import timezone
@@ -24,6 +26,8 @@ logger = logging.getLogger(__name__)
 def work(queues: Sequence[str]) -> None:
     name = uuid.uuid4().hex
     threading.Thread(target=_keep_house, args=[name], daemon=True).start()
+    for path in settings.WORKER_ROUNDS:  # A thread each, so that a slow one holds no other up.
+        threading.Thread(target=_repeat, args=[resolve_name(path)], daemon=True).start()
     options = {"queue_name": ",".join(queues), "worker_id": name, "startup_delay": False}
     while True:
         try:
@@ -58,6 +62,18 @@ def companion_worker() -> Iterator[None]:
     finally:
         stopping.set()
         keeper.join()
+
+
+def _repeat(one_round: Callable[[], None]) -> None:
+    while True:
+        try:
+            close_old_connections()
+            one_round()
+        except Error as error:
+            logger.error("%s The worker will try again.", cannot_use_database(error))
+        except Exception:
+            logger.exception("A round of %s failed, and will be done again.", one_round.__name__)
+        time.sleep(ROUND_S)
 
 
 def _keep_house(name: str) -> None:

@@ -4,22 +4,23 @@ from datetime import timedelta
 from fractions import Fraction
 from random import Random
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Min, Q, QuerySet
 from django.utils import timezone
 
 from studyplatform import quick_queries
 from studyplatform.database import end_if_abandoned, short_write
+from studyplatform.participation.arrivals import cohort_now
 from studyplatform.participation.models import IN_PROGRESS, Cohort, Participant, RecruiterId, Trial
 from studyplatform.participation.recruiting import TurnedAway, find_run
 from studyplatform.participation.tickets import Ticket
+from studyplatform.recruiting.models import REPLACED, Submission
+from studyplatform.recruiting.submissions import note_arrival
 from studyplatform.studies.item_types import BaseItem
 from studyplatform.studies.layout import Layout
 from studyplatform.studies.models import Study
 from studyplatform.studies.outcomes import Outcome
 from studyplatform.studies.publishing import lock
-from studyplatform.studies.recruiters import Arrival
-
-COHORTS: dict[str, Cohort] = {Study.State.OPEN: Cohort.MAIN, Study.State.PILOT: Cohort.PILOT}
+from studyplatform.studies.recruiters import RECRUITERS, Arrival
 
 
 @short_write()
@@ -32,9 +33,9 @@ def enrol(study: Study, ticket: Ticket, arrival: Arrival | None = None) -> Parti
         return known
     version = study.latest_version()
     assert version is not None
-    cohort = Cohort.SIMULATED if ticket.simulated else cohort_now(study)
+    cohort = Cohort.SIMULATED if ticket.simulated else cohort_now(study, arrival)
     rng = Random(ticket.token)
-    arm = rng.choice(arms_in_need(study, version.layout, cohort))
+    arm = rng.choice(arms_in_need(study, version.layout, cohort, arrival))
     slots = version.layout.run(arm, rng)
     participant = Participant.objects.create(
         token=ticket.token,
@@ -58,33 +59,71 @@ def enrol(study: Study, ticket: Ticket, arrival: Arrival | None = None) -> Parti
             submission=arrival.submission,
         )
         quick_queries.insert([row])
+        took_part = Submission.Reception.TOOK_PART
+        note_arrival(study, row.recruiter, arrival, took_part, pilot=participant.pilot)
     return participant
 
 
-def cohort_now(study: Study) -> Cohort:
-    if study.state not in COHORTS:
-        raise TurnedAway("paused" if study.state == Study.State.PAUSED else "not_open")
-    return COHORTS[study.state]
-
-
-def arms_in_need(study: Study, layout: Layout, cohort: Cohort) -> list[str]:
+def arms_in_need(
+    study: Study, layout: Layout, cohort: Cohort, arrival: Arrival | None = None
+) -> list[str]:
     """Those furthest behind their weight, among those with a place left.
 
     A place is taken by having completed, or by having been active recently, so a dropout's reopens.
+    So does, at once, that of someone whom Prolific reports as gone.
     """
-    since = timezone.now() - timedelta(minutes=layout.definition.recruitment.dropout_minutes)
+    recruitment = layout.definition.recruitment
+    since = timezone.now() - timedelta(minutes=recruitment.dropout_minutes)
     holders = _members(study, cohort).filter(
         Q(status=Outcome.COMPLETED) | Q(status=IN_PROGRESS, last_seen_at__gte=since)
     )
+    counts_places = RECRUITERS[recruitment.recruiter].counts_places
+    if counts_places and (gone := _replaced(study)):
+        holders = holders.exclude(status=IN_PROGRESS, pk__in=gone)
     counts = dict(holders.order_by().values_list("condition").annotate(Count("id")))
     filled = {
         key: Fraction(counts.get(key, 0), arm.weight)
         for key, arm in layout.arms.items()
         if cohort is not Cohort.MAIN or arm.quota is None or counts.get(key, 0) < arm.quota
     }
-    if not filled:
+    if filled:
+        return [key for key, share in filled.items() if share == min(filled.values())]
+    if counts_places and arrival and arrival.submission:
+        return [_arm_of_likeliest_leaver(layout, holders)]
+    raise TurnedAway("full")
+
+
+def _replaced(study: Study) -> list[int]:
+    """The unfinished runs whose submission Prolific has given to someone else."""
+    gone = Submission.objects.filter(study=study.pk, status__in=REPLACED)
+    if not gone.exists():
+        return []
+    unfinished = RecruiterId.objects.filter(study=study.pk, participant__status=IN_PROGRESS)
+    theirs = unfinished.filter(submission__in=gone.values("external_id"))
+    return list(theirs.values_list("participant", flat=True))
+
+
+def _arm_of_likeliest_leaver(layout: Layout, holders: QuerySet[Participant]) -> str:
+    """Where to put someone for whom Prolific has a place, although all of ours are held.
+
+    One of those at work must have left, and we have not heard yet. It is probably the idlest.
+    """
+    at_work = Q(status=IN_PROGRESS)
+    rows = holders.order_by().values_list("condition")
+    tallies = rows.annotate(
+        held=Count("id"),
+        done=Count("id", filter=~at_work),
+        idle=Min("last_seen_at", filter=at_work),
+    )
+    quotas = {key: arm.quota or 0 for key, arm in layout.arms.items()}
+    unfilled = [
+        (held - quotas[key], idle, key)
+        for key, held, done, idle in tallies
+        if done < quotas.get(key, 0)
+    ]
+    if not unfilled:
         raise TurnedAway("full")
-    return [key for key, share in filled.items() if share == min(filled.values())]
+    return min(unfilled)[-1]
 
 
 def is_over_quota(participant: Participant) -> bool:

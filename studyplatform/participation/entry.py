@@ -3,24 +3,27 @@
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from studyplatform import quick_queries
-from studyplatform.participation.assignment import arms_in_need, cohort_now, enrol
+from studyplatform.participation import arrivals
+from studyplatform.participation.assignment import arms_in_need, enrol
+from studyplatform.participation.caching import never_cache_but_for_back
+from studyplatform.participation.devices import device_problems, render_incompatible
 from studyplatform.participation.models import Participant
 from studyplatform.participation.presenting import notice, render_in
 from studyplatform.participation.recruiting import TurnedAway, find_run, identify
 from studyplatform.participation.throttle import count_start
 from studyplatform.participation.tickets import Ticket, read_ticket
+from studyplatform.recruiting.models import Submission
 from studyplatform.studies.layout import Layout
 from studyplatform.studies.models import Study
-from studyplatform.studies.recruiters import RECRUITERS
+from studyplatform.studies.recruiters import CODE_BLANK, RECRUITERS
 
 COOKIE_S = 90 * 24 * 3600
 
 
-@never_cache
+@never_cache_but_for_back
 @require_http_methods(["GET", "HEAD", "POST"])
 def entry(request: HttpRequest, slug: str) -> HttpResponse:
     study = quick_queries.fetch(Study, ("id", "slug", "state"), slug=slug)
@@ -31,11 +34,31 @@ def entry(request: HttpRequest, slug: str) -> HttpResponse:
     try:
         return _enter(request, study, layout)
     except TurnedAway as refusal:
-        is_link = refusal.words.startswith("link_")
-        heading = layout.words["link_heading"] if is_link else layout.definition.title
-        recruiter = RECRUITERS[layout.definition.recruitment.recruiter].name
-        text = layout.words.fill(refusal.words, recruiter=recruiter)
-        return notice(request, layout, heading, text, refusal.status)
+        return _turn_away(request, study, layout, refusal)
+
+
+def _turn_away(
+    request: HttpRequest, study: Study, layout: Layout, refusal: TurnedAway
+) -> HttpResponse:
+    """Say why. Someone who holds a submission is put in the ledger, and told to return it."""
+    recruitment, words = layout.definition.recruitment, layout.words
+    recruiter = RECRUITERS[recruitment.recruiter]
+    text = words.fill(refusal.words, recruiter=recruiter.name)
+    has_submissions = (
+        recruiter.submission_parameter and refusal.words in Submission.Reception.values
+    )
+    if has_submissions and (arrival := recruiter.identify(request.GET, recruitment.id_parameter)):
+        arrivals.note_turned_away(request, study, recruitment.recruiter, arrival, refusal.words)
+        if recruiter.return_url:
+            code = arrivals.code_for_turned_away(study, recruitment, arrival)
+            url = recruiter.return_url.replace(CODE_BLANK, code)
+            own = {"text": text, "recruiter": recruiter.name, "code": code, "return_url": url}
+            return render_in(request, layout, "turned_away", own, refusal.status)
+        text += " " + words.fill("please_return", recruiter=recruiter.name)
+    heading = (
+        words["link_heading"] if refusal.words.startswith("link_") else layout.definition.title
+    )
+    return notice(request, layout, heading, text, refusal.status)
 
 
 def _enter(request: HttpRequest, study: Study, layout: Layout) -> HttpResponse:
@@ -45,11 +68,20 @@ def _enter(request: HttpRequest, study: Study, layout: Layout) -> HttpResponse:
 
     recruitment = layout.definition.recruitment
     arrival = identify(study, recruitment, request.GET)
+    if arrival and arrivals.is_preview(request, study, arrival):
+        return redirect("admin:studies_preview", study.pk)
     participant = find_run(study, arrival) if arrival else _run_of_browser(request, study)
+    if participant and arrival:
+        arrivals.receive_again(study, participant, arrival)
     if participant is None and ticket is None:
-        arms_in_need(study, layout, cohort_now(study))
+        arms_in_need(study, layout, arrivals.cohort_now(study, arrival), arrival)
         return render_in(request, layout, "entry", {"ticket": Ticket(study.pk).signed()})
     if participant is None and ticket:
+        if problems := device_problems(layout, request.POST):
+            if arrival:
+                why = Submission.Reception.INCOMPATIBLE_DEVICE
+                arrivals.note_turned_away(request, study, recruitment.recruiter, arrival, why)
+            return render_incompatible(request, layout, problems, arrival.id if arrival else "")
         count_start(request)
         participant = enrol(study, ticket, arrival)
     assert participant is not None

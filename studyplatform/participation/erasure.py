@@ -15,34 +15,43 @@ from studyplatform.participation.models import (
     Participant,
     RecruiterId,
 )
-from studyplatform.participation.recruiting import ERASED, erased
+from studyplatform.recruiting.erasing import erase_person, erase_submissions
+from studyplatform.recruiting.submissions import ERASED, erased
 from studyplatform.refusal import Refusal
 from studyplatform.studies.models import Study
 from studyplatform.studies.outcomes import Outcome
 from studyplatform.studies.publishing import lock
 
 KINDS_WITH_DATA = ("report", "export", "replication")
+EARNING = (Outcome.COMPLETED, Outcome.FAILED_ATTENTION)
 STALE = "Deleted, because a participant's data was erased. Make it again."
 
 
 @transaction.atomic
 def withdraw(participant: Participant) -> None:
     """Their row stays, with its condition, for the participant flow; and a code that was earned."""
+    lock(participant.study)  # Or a report from Prolific could bring their ID back.
     now = timezone.now()
     row = Participant.objects.filter(pk=participant.pk).exclude(status=WITHDRAWN)
     outcome = Case(When(status=IN_PROGRESS, then=Value(Outcome.NO_CONSENT)), default=F("outcome"))
     times = dict.fromkeys(["started_at", "last_seen_at", "finished_at"], now)
     progress = {"position": 1, "attempt": 1, "attention_failures": 0, "reviewing": False}
-    began_at = participant.started_at
     if not row.update(outcome=outcome, status=WITHDRAWN, **times, **progress):
         return
     participant.trials.all().delete()
     for own in RecruiterId.objects.filter(participant=participant).exclude(
         value__startswith=ERASED
     ):
+        saw_it_all = Participant.objects.filter(pk=participant.pk, outcome__in=EARNING).exists()
+        erase_person(participant.study, own.value, has_earned_pay=saw_it_all)
         own.value, own.submission = erased(participant.study, own.value), ""
         own.save()
-    for job in _stored(participant.study).exclude(finished_at__lt=began_at):
+    discard_results_with(participant)
+
+
+def discard_results_with(participant: Participant) -> None:
+    """Delete the stored exports and reports that may hold their answers."""
+    for job in _stored(participant.study).exclude(finished_at__lt=participant.started_at):
         _discard(job)
 
 
@@ -57,6 +66,7 @@ def erase_recruiter_ids(study: Study) -> int:
             f"Some are still taking part ({at_work}), and could not be paid without their IDs. "
             "Wait until they have finished or dropped out."
         )
+    erase_submissions(study)
     study.invitations.all().delete()
     for job in _stored(study).filter(arguments__include_ids=True):
         _discard(job)
@@ -68,6 +78,8 @@ def delete_rehearsal(study: Study, cohort: Cohort) -> int:
     if cohort is Cohort.MAIN:
         raise Refusal("The main run cannot be deleted.")
     if cohort is Cohort.PILOT:  # They are real people, and can no longer withdraw afterwards.
+        lock(study)
+        erase_submissions(study, only_pilot=True)
         for job in _stored(study).filter(arguments__pilot=True):
             _discard(job)
     return study.participants.filter(**cohort.flags).delete()[1].get(Participant._meta.label, 0)

@@ -1,16 +1,15 @@
 """Who is arriving, by the recruiter's account, and whether they have been here before."""
 
-import hashlib
 from collections.abc import Mapping
 
 from studyplatform import quick_queries
 from studyplatform.participation.models import Invitation, Participant, RecruiterId
+from studyplatform.recruiting.submissions import ERASED, erased
 from studyplatform.refusal import Refusal
 from studyplatform.studies.definition import Recruitment
 from studyplatform.studies.models import Study
 from studyplatform.studies.recruiters import RECRUITERS, Arrival
 
-ERASED = "erased:"
 MAX_INVITATIONS = 10_000
 
 
@@ -45,11 +44,6 @@ def find_run(study: Study, arrival: Arrival | None) -> Participant | None:
         if found:
             return quick_queries.fetch(Participant, id=min(found)[0])
     return None
-
-
-def erased(study: Study, recruiter_id: str) -> str:
-    """What stays of a withdrawn ID: enough to know it again, so that its end state lasts."""
-    return ERASED + hashlib.sha256(f"{study.slug}/{recruiter_id}".encode()).hexdigest()
 
 
 def recruiter_id_of(participant: Participant) -> str:

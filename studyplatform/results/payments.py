@@ -1,68 +1,149 @@
-"""Whom to approve, and what bonus each has earned, as a recruiter takes them."""
+"""Settle the submissions of a ledger: approve them, ask for their return, or decide on one."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from decimal import ROUND_HALF_UP, Decimal
-from statistics import fmean
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from analysis.manifest import Manifest
-from studyplatform.participation.models import WITHDRAWN, Cohort, Participant, RecruiterId
-from studyplatform.participation.recruiting import ERASED, recruiter_id_of
-from studyplatform.results.tables import rows_of
+from studyplatform.recruiting.drafting import CODE_TYPES, TURNED_AWAY
+from studyplatform.recruiting.following import follow_run
+from studyplatform.recruiting.models import PAID, Place, Status, Submission
+from studyplatform.recruiting.money import in_words
+from studyplatform.recruiting.offers import Offer, counted
+from studyplatform.recruiting.prolific import MAX_APPROVALS
+from studyplatform.recruiting.tokens import prolific_for
+from studyplatform.refusal import Refusal
+from studyplatform.results.ledger import Ledger, read_ledger
+from studyplatform.results.placing import Entry
 from studyplatform.studies.models import Study
-from studyplatform.studies.outcomes import Outcome
 
-CENT = Decimal("0.01")
-
-
-@dataclass(frozen=True)
-class BonusRule:
-    columns: Sequence[str]
-    """Their mean is paid for. Within subjects there is one for each condition."""
-    rate: Decimal
-    """The amount for each unit of the measure. An accuracy runs from 0 to 1."""
-    most: Decimal
-
-    def amount(self, scores: Mapping[str, float]) -> Decimal:
-        score = fmean(scores.get(column, 0) for column in self.columns)
-        earned = self.rate * Decimal(f"{score:.10g}")
-        return min(max(earned, Decimal(0)), self.most).quantize(CENT, ROUND_HALF_UP)
+MAX_RETURNS = 50
+"""Asked for at one press, since each is a call of its own."""
+ROWS_AT_ONCE = 500
 
 
-def payable_scores(described: Manifest) -> dict[str, list[str]]:
-    """By the name that the researcher gave it, the columns of each score."""
-    scores: dict[str, list[str]] = {}
-    for measure in (m for m in described.measures if m.kind in ("accuracy", "points")):
-        ending = f"_{measure.treatment}" if measure.treatment else ""
-        scores.setdefault(measure.name.removesuffix(ending), []).append(measure.name)
-    return scores
-
-
-def count_erased_finishers(study: Study, cohort: Cohort) -> int:
-    """They have earned their pay, but no list can name them."""
-    return _ended(study, cohort, Outcome.COMPLETED).filter(status=WITHDRAWN).count()
-
-
-def ids_by_outcome(study: Study, cohort: Cohort, outcome: Outcome) -> list[str]:
-    """Prolific approves by submission. Where there is none, the person's ID stands in."""
-    ids = RecruiterId.objects.filter(participant__in=_ended(study, cohort, outcome))
-    rows = ids.exclude(value__startswith=ERASED).order_by("participant")
+def approvable(ledger: Ledger) -> list[Entry]:
+    """Those to approve that Prolific's API will take: it takes only what awaits review."""
     return [
-        row.submission if row.recruiter == "prolific" and row.submission else row.value
-        for row in rows
+        entry
+        for entry in ledger.at(Place.APPROVE)
+        if ledger.is_reachable(entry) and entry.submission.status == Status.AWAITING_REVIEW
     ]
 
 
-def bonuses(study: Study, cohort: Cohort, rule: BonusRule) -> Iterator[tuple[str, Decimal]]:
-    """Of those who completed, over quota or not, and earned something."""
-    for rows in rows_of(_ended(study, cohort, Outcome.COMPLETED), timezone.now()):
-        amount = rule.amount(rows.measures())
-        if amount and (recruiter_id := recruiter_id_of(rows.person)):
-            yield recruiter_id, amount
+def to_approve_by_hand(ledger: Ledger) -> list[Entry]:
+    return [entry for entry in ledger.at(Place.APPROVE) if not ledger.is_reachable(entry)]
 
 
-def _ended(study: Study, cohort: Cohort, outcome: Outcome) -> QuerySet[Participant]:
-    return study.participants.filter(outcome=outcome, **cohort.flags)
+def returnable(ledger: Ledger) -> list[Entry]:
+    asked = (entry for entry in ledger.at(Place.RETURN) if ledger.is_reachable(entry))
+    return [e for e in asked if e.submission.status and not e.submission.is_return_requested]
+
+
+def fresh_ledger(study: Study, *, pilot: bool) -> Ledger:
+    """The ledger after asking Prolific, so that nothing is confirmed on old news."""
+    follow_run(study, pilot=pilot)
+    return read_ledger(study, pilot=pilot)
+
+
+def offer_approval(study: Study, *, pilot: bool) -> Offer:
+    ledger = fresh_ledger(study, pilot=pilot)
+    if not (entries := approvable(ledger)):
+        raise Refusal("No submission that is to be approved awaits review on Prolific.")
+    rewards = sum(ledger.listings[e.submission.prolific_study].reward_cents for e in entries)
+    details = [
+        f"The participants get {in_words(rewards, ledger.currency)}, and the rest is fees.",
+        "It comes from the money that was set aside at publishing. An approval cannot be undone.",
+    ]
+    action, ids = f"Approve {counted(len(entries), 'submission')}", _ids(entries)
+    send = partial(_approve, ledger, entries)
+    return Offer(action, ledger.cost_of(entries), ledger.currency, details, ids, send)
+
+
+def offer_marking(study: Study, *, pilot: bool) -> Offer:
+    """Record that the list to approve has been pasted into the recruiter's own site."""
+    if not (entries := to_approve_by_hand(read_ledger(study, pilot=pilot))):
+        raise Refusal("There is nobody to mark as approved.")
+
+    def mark() -> str:
+        _change(entries, status=Status.APPROVED, absence="", problem="")
+        return f"Marked as approved: {len(entries):,}."
+
+    details = [
+        "This pays nobody. Confirm only if you have approved every one of these yourself:",
+        ", ".join(entry.listed_id or "(withdrawn)" for entry in entries),
+    ]
+    action = f"Mark {counted(len(entries), 'submission')} as approved"
+    return Offer(action, None, "", details, _ids(entries), mark)
+
+
+def offer_returns(study: Study, *, pilot: bool) -> Offer:
+    if not (entries := returnable(fresh_ledger(study, pilot=pilot))[:MAX_RETURNS]):
+        raise Refusal("There is nobody left to ask.")
+
+    def ask() -> str:
+        prolific = prolific_for(study)
+        for entry in entries:
+            prolific.request_return(entry.submission.external_id, _reason_to_return(entry))
+            _change([entry], is_return_requested=True)
+        return f"Asked to return their submission: {len(entries):,}."
+
+    details = [f"{entry.listed_id} is told: {_reason_to_return(entry)}" for entry in entries]
+    action = f"Ask for the return of {counted(len(entries), 'submission')}"
+    return Offer(action, None, "", details, _ids(entries), ask)
+
+
+def decide(study: Study, submission: int, place: Place | None, *, pilot: bool) -> None:
+    """Move a submission to another place, or with None give it back to the rules.
+
+    The decision lapses if the person's run ends afterwards, so it cannot hide pay earned later.
+    """
+    found = [e for e in read_ledger(study, pilot=pilot).entries if e.submission.pk == submission]
+    if not found:
+        raise Refusal("This run has no such submission.")
+    if found[0].submission.status in PAID or found[0].submission.is_approval_sent:
+        raise Refusal("That submission has been approved, which cannot be undone.")
+    outcome = found[0].run.outcome if found[0].run else ""
+    _change(found, decision=place or "", decided_on=outcome, next_try_at=None)
+
+
+def _approve(ledger: Ledger, entries: list[Entry]) -> str:
+    """Sending an approval again is harmless, so one that failed is simply offered again."""
+    prolific = prolific_for(ledger.study)
+    for start in range(0, len(entries), MAX_APPROVALS):
+        some = entries[start : start + MAX_APPROVALS]
+        ledger.study.listings.filter(pilot=ledger.pilot).update(next_look_at=timezone.now())
+        prolific.approve([entry.submission.external_id for entry in some])
+        _change(some, is_approval_sent=True)
+    with suppress(Refusal):  # The worker will look again.
+        follow_run(ledger.study, pilot=ledger.pilot)
+    return f"Sent to Prolific: {counted(len(entries), 'approval')}. They may take minutes to show."
+
+
+def _reason_to_return(entry: Entry) -> str:
+    if entry.submission.was_turned_away:
+        return CODE_TYPES.get(entry.submission.reception, CODE_TYPES[TURNED_AWAY])[1]
+    if entry.run is None:
+        return "We have no record of your taking part."
+    if not entry.holds_work:
+        return "You have another submission for this study, which can be taken only once."
+    if not entry.run.outcome:
+        return "The study was not finished."
+    return CODE_TYPES[entry.run.outcome][1] or "The submission did not pass the study's checks."
+
+
+def _ids(entries: Sequence[Entry]) -> list[int]:
+    return [entry.submission.pk for entry in entries]
+
+
+def _rows(entries: Sequence[Entry]) -> Iterator[QuerySet[Submission]]:
+    for start in range(0, len(entries), ROWS_AT_ONCE):
+        yield Submission.objects.filter(pk__in=_ids(entries[start : start + ROWS_AT_ONCE]))
+
+
+def _change(entries: Sequence[Entry], **fields: Any) -> None:
+    for rows in _rows(entries):
+        rows.update(**fields)

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from pkgutil import resolve_name
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 
@@ -68,12 +70,16 @@ def definition_of(study: Study, number: int | None) -> tuple[StudyDefinition, St
     return version.definition, version.stimulus_set
 
 
-def set_state(study: Study, state: Study.State) -> None:
-    """Only who may start depends on it. Those who have begun can always finish."""
+def set_state(study: Study, state: Study.State) -> list[str]:
+    """Say who may start. Those who have begun can always finish.
+
+    The recruiter is told too. Returns what came of that, in sentences.
+    """
     if state in (Study.State.PILOT, Study.State.OPEN) and study.latest_version() is None:
         raise Refusal(f"The study {study.slug!r} has no published version. Publish it first.")
     study.state = state
     study.save(update_fields=["state"])
+    return [note for name in settings.STATE_FOLLOWERS for note in resolve_name(name)(study)]
 
 
 def open_study(study: Study) -> None:

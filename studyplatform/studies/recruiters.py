@@ -13,6 +13,8 @@ SUBMISSION_PATTERN = r"[A-Za-z0-9-]{1,64}"
 class Arrival:
     id: str
     submission: str = ""
+    study: str = ""
+    """The recruiter's ID of the study from which they come."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Recruiter:
     pattern: str = ""
     spelling: Callable[[str], str] = str.lower
     submission_parameter: str = ""
+    study_parameter: str = ""
     query: str = ""
     """What the researcher adds to the link. `{id}` stands for the parameter."""
     return_url: str = ""
@@ -33,6 +36,8 @@ class Recruiter:
     """If so, an ID alone does not reopen its run."""
     is_issued_here: bool = False
     needs_return_url: bool = False
+    counts_places: bool = False
+    """If so, it sends only as many as it has places for, and replaces at once whoever leaves."""
 
     def link_query(self, parameter: str = "") -> str:
         return self.query.replace(ID_BLANK, parameter or self.parameter)
@@ -43,7 +48,12 @@ class Recruiter:
         if not re.fullmatch(self.pattern, given, re.ASCII):
             return None
         submission = str(query.get(self.submission_parameter, "")).strip()
-        return Arrival(given, submission if re.fullmatch(SUBMISSION_PATTERN, submission) else "")
+        submission = submission if re.fullmatch(SUBMISSION_PATTERN, submission) else ""
+        if not self.study_parameter:
+            return Arrival(given, submission)
+        study = self.spelling(str(query.get(self.study_parameter, "")).strip())
+        is_id = re.fullmatch(self.pattern, study, re.ASCII)
+        return Arrival(given, self.spelling(submission), study if is_id else "")
 
 
 RECRUITERS = {
@@ -54,6 +64,8 @@ RECRUITERS = {
         parameter="PROLIFIC_PID",
         pattern=r"[0-9a-f]{24}",
         submission_parameter="SESSION_ID",
+        study_parameter="STUDY_ID",
+        counts_places=True,
         query="?{id}={{%PROLIFIC_PID%}}&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}",
         return_url="https://app.prolific.com/submissions/complete?cc={code}",
     ),

@@ -130,8 +130,7 @@ DEFAULT_WORDS = {
     "incompatible_device_heading": "This study will not work on this device",
     "incompatible_device": "You have not started, so you can still open the same link on another "
     "device.",
-    "please_return": "Please return the study on {recruiter}, which means giving up your place in "
-    "it.",
+    "please_return": "Please return the study on {recruiter}, which means giving up your place.",
     "sona_credit": "Your credit will appear in SONA within a few minutes. You need do nothing "
     "more. If it does not appear, contact the researchers.",
     "sona_link": "Get your credit in SONA",

@@ -7,6 +7,7 @@ from studyplatform.studies.definition import StudyDefinition
 from studyplatform.studies.drafts import save_draft
 from studyplatform.studies.publishing import open_study, publish
 from tests.studyplatform import sample
+from tests.studyplatform.market import NO_SITE, Market, shorten
 
 
 @pytest.fixture(autouse=True)
@@ -55,3 +56,11 @@ def launch(draft):
 @pytest.fixture
 def study(launch):
     return launch()
+
+
+@pytest.fixture
+def market(document, draft, prolific, settings):
+    """A short draft with a Prolific token. Nothing listens at its public address."""
+    settings.PUBLIC_URL = NO_SITE
+    shorten(document)
+    return Market(draft(), prolific)

@@ -1,39 +1,46 @@
+"""The ledger with no token: lists to paste, and Prolific's file."""
+
 import io
 import os
 import re
+from importlib import import_module
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
+from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 
 from studyplatform.participation.erasure import withdraw
-from studyplatform.participation.models import Participant
+from studyplatform.recruiting.models import Submission
 from studyplatform.refusal import Refusal
 from studyplatform.results.reconciling import read_submissions
-from tests.studyplatform.sample import item_of, only
-from tests.studyplatform.visitor import FIX, GOOD_ANSWERS, RATINGS, RIGHT, WRONG, Visitor
+from tests.studyplatform.visitor import FIX, GOOD_ANSWERS, RATINGS, WRONG, Visitor
 
-HALF_RIGHT = [*GOOD_ANSWERS[:6], FIX | {"step": 1}, RIGHT, RATINGS]
-NONE_RIGHT = [*GOOD_ANSWERS[:4], FIX | {"step": 1}, *HALF_RIGHT[5:]]
 RUNS = {
     "a": GOOD_ANSWERS,
-    "b": HALF_RIGHT,
-    "c": NONE_RIGHT,
+    "b": GOOD_ANSWERS,
+    "c": GOOD_ANSWERS,
     "d": [*GOOD_ANSWERS[:5], WRONG, FIX, WRONG, RATINGS],
     "e": GOOD_ANSWERS[:3],
+    "9": [*GOOD_ANSWERS[:2], WRONG, WRONG],
     "f": GOOD_ANSWERS,
 }
-TABLE = """\
+S = "5" * 23
+"""A submission's ID is this and its person's letter."""
+TABLE = f"""\
 Submission id,Participant id,Status,Completion code,Age
-s0,aaaaaaaaaaaaaaaaaaaaaaaa,RETURNED,,30
-sa,aaaaaaaaaaaaaaaaaaaaaaaa,AWAITING REVIEW,done1,30
-sb,bbbbbbbbbbbbbbbbbbbbbbbb,APPROVED,NOCODE,DATA_EXPIRED
-sc,cccccccccccccccccccccccc,TIMED-OUT,,CONSENT_REVOKED
-se,eeeeeeeeeeeeeeeeeeeeeeee,AWAITING_REVIEW,DONE1,41
-sf,ffffffffffffffffffffffff,AWAITING REVIEW,DONE1,22
-s1,111111111111111111111111,APPROVED,DONE1,22
-s2,222222222222222222222222,RETURNED,,CONSENT_REVOKED
+{S}0,aaaaaaaaaaaaaaaaaaaaaaaa,RETURNED,,30
+{S}a,aaaaaaaaaaaaaaaaaaaaaaaa,AWAITING REVIEW,done1,30
+{S}b,bbbbbbbbbbbbbbbbbbbbbbbb,APPROVED,NOCODE,DATA_EXPIRED
+{S}c,cccccccccccccccccccccccc,TIMED-OUT,,CONSENT_REVOKED
+{S}e,eeeeeeeeeeeeeeeeeeeeeeee,AWAITING_REVIEW,DONE1,41
+{S}f,ffffffffffffffffffffffff,AWAITING REVIEW,DONE1,22
+{S}1,111111111111111111111111,APPROVED,DONE1,22
+{S}2,222222222222222222222222,RETURNED,,CONSENT_REVOKED
+{S}9,999999999999999999999999,REJECTED,,22
 """
 
 
@@ -42,101 +49,84 @@ def page(document, launch):
     document["recruitment"]["recruiter"] = "prolific"
     study = launch()
     for letter, answers in RUNS.items():
-        link = f"/s/tiny/?PROLIFIC_PID={letter * 24}&SESSION_ID=s{letter}"
+        link = f"/s/tiny/?PROLIFIC_PID={letter * 24}&SESSION_ID={S}{letter}"
         last = Visitor(link).start().answer(answers)
     withdraw(last.participant)
     return f"/admin/studies/study/{study.pk}/pay/"
 
 
 def lists(response):
-    return [text.split() for text in re.findall(r"readonly>([^<]*)<", response.text)]
+    """The last character of each ID, in each list to paste."""
+    texts = re.findall(r"readonly>([^<]*)<", response.text)
+    return ["".join(line[-1] for line in text.split()) for text in texts]
 
 
-def test_the_approval_list_has_submissions_and_leaves_failed_checks_for_review(page, admin_client):
-    assert lists(admin_client.get(page)) == [["sa", "sb", "sc"], ["sd"]]
+def entries(response):
+    return {e.submission.external_id[-1]: e for e in response.context["ledger"].entries}
 
 
-def test_a_finisher_whose_id_is_erased_is_not_forgotten(page, admin_client):
-    assert "1 more completed and then withdrew" in admin_client.get(page).text
+def test_the_lists_have_submissions_until_they_are_marked_as_approved(page, admin_client):
+    assert lists(admin_client.get(page)) == ["abcf", "d", "9"]
+    offer = admin_client.post(page, {"mark": ""}).context["offer"]
+    marked = admin_client.post(page, {"mark": "", "confirmed": offer.fingerprint}, follow=True)
+    assert lists(marked) == ["d", "9"]
+    older = admin_client.post(page, {"reconcile": "", "pasted": TABLE}, follow=True)
+    assert entries(older)["a"].submission.status == "approved"
 
 
-def test_within_subjects_a_bonus_is_for_all_conditions(document, launch, admin_client):
-    document["recruitment"]["recruiter"], document["design"] = "prolific", "within"
-    only(document, item_of(document, "test_1"), repeat="same")
-    page = f"/admin/studies/study/{launch().pk}/pay/"
-    Visitor(f"/s/tiny/?PROLIFIC_PID={'a' * 24}").start().answer([FIX, FIX | {"step": 1}])
-    response = admin_client.get(page, {"measure": "correction_accuracy", "rate": 3, "most": 9})
-    assert lists(response)[-1] == [f"{'a' * 24},1.50"]
+def test_prolifics_file_gives_every_submission_its_place_and_reason(page, admin_client):
+    posted = {"reconcile": "", "file": io.BytesIO(TABLE.encode())}
+    found = entries(admin_client.post(page, posted, follow=True))
+    assert {key: (entry.place, entry.reason[-37:]) for key, entry in found.items()} == {
+        "0": ("nothing_owed", "5555555a. On Prolific it is returned."),
+        "a": ("approve", "Completed."),
+        "b": ("nothing_owed", "Approved. Completed."),
+        "c": ("review", "ned, but on Prolific it is timed out."),
+        "d": ("review", "age, but failed the attention checks."),
+        "e": ("review", "nishing. Taking part, on page 4 of 9."),
+        "f": ("approve", "Completed, and then withdrew."),
+        "1": ("nothing_owed", "ed, although they never started here."),
+        "2": ("nothing_owed", "ted here. On Prolific it is returned."),
+        "9": ("review", "iz. Prolific wants a return for that."),
+    }
+    assert {key: [note[:20] for note in e.notes] for key, e in found.items() if e.notes} == {
+        "b": ["They gave the code N"],
+        "c": ["Revoked consent on P", "Their answers count "],
+        "f": ["Their score is erase"],
+    }
+    assert not Submission.objects.filter(person="f" * 24)
 
 
-def test_a_bonus_follows_the_score_up_to_its_cap_and_is_rounded_to_cents(page, admin_client):
-    response = admin_client.get(page, {"measure": "correction_accuracy", "rate": "1.25", "most": 1})
-    assert lists(response)[-1] == [f"{'a' * 24},1.00", f"{'b' * 24},0.63"]
-    assert "2 bonuses, 1.63 in all" in response.text
+def test_a_code_that_is_handed_in_twice_is_paid_once(page, admin_client):
+    rows = [f"{S}{end},{'a' * 24},{status}" for end, status in ("aA", "3W")]
+    table = "\n".join(["Submission id,Participant id,Status", *rows])
+    table = table.replace(",A", ",APPROVED").replace(",W", ",AWAITING REVIEW")
+    found = entries(admin_client.post(page, {"reconcile": "", "pasted": table}, follow=True))
+    assert (found["a"].place, found["3"].place, found["b"].place) == (
+        "nothing_owed",
+        "return",
+        "review",
+    )
 
 
-def test_reconciling_names_every_disagreement_and_nothing_else(page, admin_client):
-    response = admin_client.post(page, {"reconcile": "", "file": io.BytesIO(TABLE.encode())})
-    assert [(one.recruiter_id[0], one.problem[:33]) for one in response.context["findings"]] == [
-        ("b", "Completed here, but gave the code"),
-        ("c", "Completed here, but is not being "),
-        ("c", "Revoked consent on Prolific, and "),
-        ("e", "Submitted on Prolific, but did no"),
-        ("f", "Completed, and then withdrew. The"),
-        ("1", "Submitted on Prolific, but never "),
-        ("d", "Took part here, but is not in the"),
-    ]
+def test_a_wrong_list_is_explained_and_changes_nothing(page, admin_client):
+    for query, pasted, message in [
+        ("", "name\nx\n", "has no columns Participant id and Status"),
+        ("", f"Participant id,Status\n{'3' * 24},APPROVED", "seems to be another study"),
+        ("?run=pilot", TABLE, "lists the main run"),
+    ]:
+        assert message in admin_client.post(page + query, {"reconcile": "", "pasted": pasted}).text
+    assert set(Submission.objects.values_list("status", "absence")) == {("", "")}
 
 
-@pytest.mark.parametrize(("status", "is_named"), [("SCREENED OUT", True), ("ACTIVE", False)])
-def test_any_status_that_pays_a_finisher_less_is_named(page, admin_client, status, is_named):
-    table = f"Participant id,Status\n{'a' * 24},{status}\n"
-    response = admin_client.post(page, {"reconcile": "", "file": io.BytesIO(table.encode())})
-    assert ("is not being paid in full" in response.text) == is_named
-
-
-@pytest.mark.parametrize(
-    ("rows", "is_pilot", "problems"),
-    [
-        (["sa,APPROVED", "SA,APPROVED", "s2,RETURNED"], False, []),
-        (["sa,RETURNED", "s2,AWAITING REVIEW"], False, ["The submission to approve is s2."]),
-        (["sa,APPROVED", "s2,AWAITING REVIEW"], False, ["Has several submissions to be pa"]),
-        (["s2,AWAITING REVIEW"], True, ["Completed the pilot run and not "]),
-    ],
-)
-def test_a_code_that_is_handed_in_again_is_named(page, admin_client, rows, is_pilot, problems):
-    Participant.objects.filter(recruiter_id__value="a" * 24).update(pilot=is_pilot)
-    table = "Submission id,Status,Participant id,Completion code\n"
-    table += "".join(f"{row},{'a' * 24},DONE1\n" for row in rows)
-    response = admin_client.post(page, {"reconcile": "", "file": io.BytesIO(table.encode())})
-    own = (one for one in response.context["findings"] if one.recruiter_id == "a" * 24)
-    assert [one.problem[:32] for one in own] == problems
-
-
-def test_failing_the_checks_is_not_called_leaving_early(page, admin_client):
-    table = f"Participant id,Status\n{'d' * 24},AWAITING REVIEW\n"
-    response = admin_client.post(page, {"reconcile": "", "file": io.BytesIO(table.encode())})
-    assert response.context["findings"][0].problem.startswith("Answered every page here")
-
-
-@pytest.mark.parametrize(("status", "is_named"), [("REJECTED", True), ("RETURNED", False)])
-def test_a_rejection_for_failing_the_quiz_is_named(page, admin_client, status, is_named):
-    Visitor(f"/s/tiny/?PROLIFIC_PID={'9' * 24}").start().answer([*GOOD_ANSWERS[:2], WRONG, WRONG])
-    table = f"Participant id,Status\n{'9' * 24},{status}\n"
-    response = admin_client.post(page, {"reconcile": "", "file": io.BytesIO(table.encode())})
-    assert ("but only failed the quiz" in response.text) == is_named
-
-
-def test_a_pilot_is_not_missed_in_the_main_runs_file(page, admin_client):
-    Participant.objects.filter(recruiter_id__value="d" * 24).update(pilot=True)
-    for query, is_missed in (("", False), ("?run=pilot", True)):
-        posted = {"reconcile": "", "file": io.BytesIO(TABLE.encode())}
-        assert ("is not in the file" in admin_client.post(page + query, posted).text) == is_missed
-
-
-def test_a_wrong_file_is_explained_on_the_page(page, admin_client):
-    response = admin_client.post(page, {"reconcile": "", "file": io.BytesIO(b"name\nx\n")})
-    assert "has no columns Participant id and Status" in response.text
+def test_those_who_took_part_before_there_was_a_ledger_are_in_it(page, admin_client):
+    Submission.objects.all().delete()
+    migration = import_module("studyplatform.recruiting.migrations.0002_earlier_submissions")
+    migration.record_earlier_submissions(apps, SimpleNamespace(connection=connection))
+    assert lists(admin_client.get(page)) == ["abc", "d", "9"]  # A withdrawal erased the submission.
+    assert (
+        lists(admin_client.post(page, {"reconcile": "", "pasted": TABLE}, follow=True))[0] == "af"
+    )
 
 
 def read(content):
@@ -161,12 +151,13 @@ def test_the_file_reads_the_same_however_it_was_saved(saved):
     [
         (b"name,age\nx,3\n", "has no columns Participant id and Status"),
         (TABLE.replace("1" * 24, "1.11E+23").encode(), "row 8: '1.11e.23' is not a Prolific ID"),
+        (TABLE.replace("TIMED-OUT", "TIMED").encode(), "row 5: 'timed' is not a status"),
         (TABLE[: TABLE.index("RETURNED,,C")].encode(), "row 9 has no Status"),
-        (f"{TABLE}Total,,,,\n".encode(), "row 10 has no Participant id"),
+        (f"{TABLE}Total,,,,\n".encode(), "row 11 has no Participant id"),
         (b"PK\3\4\0\0 workbook", "is not a text table. Use the CSV file as Prolific gave it"),
         (b" " * 10_000_001, "over the limit of 10 MB"),
     ],
-    ids=["columns", "mangled", "cut", "total", "xlsx", "size"],
+    ids=["columns", "mangled", "status", "cut", "total", "xlsx", "size"],
 )
 def test_another_file_is_refused(content, message):
     with pytest.raises(Refusal, match=message):
@@ -179,12 +170,12 @@ def test_a_damaged_file_gives_ids_or_a_refusal(place, noise):
         found = read(TABLE[:place].encode() + noise + TABLE[place:].encode())
     except Refusal:
         return
-    assert all(re.fullmatch("[0-9a-f]{24}", who) for who in found)
+    assert all(re.fullmatch("[0-9a-f]{24}", who) for who in (one.person for one in found))
 
 
 def test_a_file_in_prolifics_own_layout_is_read():
     folder = os.environ.get("STUDYPLATFORM_REFERENCE_DATA") or pytest.skip("no reference data")
-    found = list(read((Path(folder) / "exports/prolific_demographics.csv").read_bytes()).values())
+    found = read((Path(folder) / "exports/prolific_demographics.csv").read_bytes())
     assert [(one.status, one.is_revoked) for one in found[1:4]] == [
         ("approved", False),
         ("returned", True),

@@ -50,7 +50,7 @@ def test_it_loads_no_heavy_library(study, run_url, admin_user, data_folder):
     urls += [f"/admin/explainers/{page}" for page in ("run/add/?kind=safe-rl", "generator/add/")]
     urls += [f"/admin/explainers/agent/add/?kind={kind}" for kind in ("agent", "pixel-agent")]
     pages = ["overview", "words", "preview", "preregistration", "versions", "recruit", "monitor"]
-    pages += ["pay", "power", "results"]
+    pages += ["launch", "pay", "power", "results"]
     urls += [f"/admin/studies/study/{study.pk}/{page}/" for page in pages]
     env = os.environ | {"STUDYPLATFORM_DATA": str(data_folder)}
     printed = subprocess.check_output([sys.executable, "-c", BROWSE, *urls], env=env, text=True)

@@ -6,7 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from studyplatform.participation.models import RecruiterId
-from studyplatform.participation.recruiting import MAX_INVITATIONS, erased, issue_invitations
+from studyplatform.participation.recruiting import MAX_INVITATIONS, issue_invitations
+from studyplatform.recruiting.submissions import erased
 from studyplatform.refusal import Refusal
 from studyplatform.studies.admin.pages import press, render_study_page, study_page
 from studyplatform.studies.admin.status import entry_url, status_of
@@ -38,9 +39,10 @@ class RecruitmentForm(forms.ModelForm[Study]):
         help_texts = {
             "attention_failures_to_exclude": "Whoever fails so many attention checks is left out "
             "of the analysis, and listed for review before they are paid.",
-            "code_completed": "With Prolific or Connect, enter the codes that it gives you.",
+            "code_completed": "Launch gives these codes to Prolific. If you set the study up "
+            "there or on Connect yourself, enter the codes that it gives you.",
             "code_no_consent": "Also for those who withdraw before the end.",
-            "return_url_completed": "Empty for Prolific. For SONA, its client-side completion URL. "
+            "return_url_completed": "Empty for Prolific. For SONA, either of its completion URLs. "
             "For Connect, its redirect URL. {id} and {code} are filled in.",
         }
 

@@ -53,8 +53,10 @@ def press(request: HttpRequest, study: Study, verb: str) -> None:
             for warning in publishing_warnings(version.layout):
                 messages.warning(request, warning)
         elif verb in STATES:
-            set_state(study, STATES[verb])
+            notes = set_state(study, STATES[verb])
             messages.success(request, f"The study is {study.get_state_display().lower()}.")
+            for note in notes:
+                messages.warning(request, note)
     except Refusal as refusal:
         report_refusal(request, refusal)
 

@@ -59,8 +59,8 @@ class Command(PlatformCommand):
             return import_module(settings.STUDY_VERBS[verb]).run(options, _owner(options["owner"]))
         if verb not in STATES:
             return getattr(self, f"_{verb}")(**options)
-        set_state(find_study(options["slug"]), STATES[verb])
-        return STATE_VERBS[verb][1].format(options["slug"])
+        notes = set_state(find_study(options["slug"]), STATES[verb])
+        return "\n".join([STATE_VERBS[verb][1].format(options["slug"]), *notes])
 
     def _import(
         self, *, file: Path, stimuli: Path | None, replace: bool, owner: str | None, **_: Any

@@ -1,0 +1,3 @@
+from studyplatform.recruiting.admin import launch
+
+__all__ = ["launch"]

@@ -1,0 +1,125 @@
+"""Keep the record of submissions: those that arrive here, and those that Prolific reports."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from studyplatform import quick_queries
+from studyplatform.database import end_if_abandoned, short_write
+from studyplatform.recruiting.models import PAID, Status, Submission
+from studyplatform.studies.models import Study
+from studyplatform.studies.publishing import lock
+from studyplatform.studies.recruiters import Arrival
+
+PROLIFIC = "prolific"
+ERASED = "erased:"
+AT_ONCE = 100
+"""Reports stored in one transaction, so that participants' writes get their turn in between."""
+
+
+@dataclass(frozen=True)
+class Report:
+    """What Prolific says of a submission. None stands for what its source does not tell."""
+
+    person: str
+    id: str
+    status: str
+    code: str | None = None
+    is_revoked: bool | None = None
+    is_return_requested: bool | None = None
+
+
+def erased(study: Study, recruiter_id: str) -> str:
+    """What stays of a withdrawn ID: enough to know it again, so that its end state lasts."""
+    if recruiter_id.startswith(ERASED):
+        return recruiter_id
+    return ERASED + hashlib.sha256(f"{study.slug}/{recruiter_id}".encode()).hexdigest()
+
+
+def submissions_of(study: Study, person: str) -> list[Submission]:
+    """A person's submissions, oldest first, whether or not they have withdrawn."""
+    return list(study.submissions.filter(person__in=[person, erased(study, person)]))
+
+
+def note_arrival(
+    study: Study, recruiter: str, arrival: Arrival, reception: str, *, pilot: bool
+) -> None:
+    """Record how a submission was received. Call it with the study locked."""
+    person = erased(study, arrival.id)
+    if not quick_queries.values(Submission, ("id",), study_id=study.pk, person=person):
+        person = arrival.id  # They have not withdrawn.
+    which = {"study_id": study.pk, "person": person, "external_id": arrival.submission}
+    row = quick_queries.fetch(Submission, **which)
+    if row is None:
+        own = {"recruiter": recruiter, "prolific_study": arrival.study, "pilot": pilot}
+        quick_queries.insert([Submission(**which, **own, reception=reception)])
+    elif row.reception != Submission.Reception.TOOK_PART:
+        is_listed = row.status and row.prolific_study  # Then Prolific has said which run it is in.
+        run = {} if is_listed else {"pilot": pilot}
+        quick_queries.change(Submission, {"reception": reception} | run, id=row.pk)
+
+
+def store_reports(
+    study: Study, reports: Sequence[Report], *, pilot: bool, prolific_study: str = ""
+) -> None:
+    """Bring the record in line with Prolific. Only what has changed is written."""
+    stored = {(row.person, row.external_id): row for row in study.submissions.all()}
+    where = {"prolific_study": prolific_study, "pilot": pilot} if prolific_study else {}
+
+    def is_news(report: Report) -> bool:
+        row = stored.get((report.person, report.id))
+        row = row or stored.get((erased(study, report.person), report.id))
+        return row is None or not report.id or bool(_changes(row, report, where))
+
+    news = list(filter(is_news, reports))
+    for start in range(0, len(news), AT_ONCE):
+        with short_write():
+            end_if_abandoned()
+            lock(study)  # Someone may arrive or withdraw meanwhile, or the IDs may be erased.
+            if study.listings.filter(prolific_id=prolific_study, is_followed=False).exists():
+                return
+            for report in news[start : start + AT_ONCE]:
+                row = _row_for(study, report, pilot)
+                for name, value in (changes := _changes(row, report, where)).items():
+                    setattr(row, name, value)
+                row.save(update_fields=list(changes) if row.pk else None)
+
+
+def mark_absent(rows: Iterable[Submission], absence: str) -> None:
+    """Note that submissions were looked for and not found, unless they are reported meanwhile."""
+    ids = [row.pk for row in rows if not row.status and row.absence != absence]
+    for start in range(0, len(ids), AT_ONCE):
+        Submission.objects.filter(pk__in=ids[start : start + AT_ONCE], status="").update(
+            absence=absence
+        )
+
+
+def _row_for(study: Study, report: Report, pilot: bool) -> Submission:
+    """The row that a report is about. A link, or a list, may have lacked the submission's ID."""
+    own = submissions_of(study, report.person)
+    in_run = [row for row in own if row.pilot == pilot]
+    if report.id:
+        found = [row for row in own if row.external_id == report.id]
+        found = found or [row for row in in_run if not row.external_id]
+    else:
+        found = in_run or [row for row in own if not row.external_id]
+    if found:
+        return found[-1]
+    person = own[0].person if own else report.person
+    return Submission(study=study, recruiter=PROLIFIC, person=person, pilot=pilot)
+
+
+def _changes(row: Submission, report: Report, where: dict[str, Any]) -> dict[str, Any]:
+    is_stale = row.status in PAID and report.status != Status.APPROVED  # An approval is final.
+    told = where | {
+        "external_id": report.id or None,
+        "status": None if is_stale else report.status,
+        "absence": "",
+        "entered_code": report.code and report.code.replace("\0", "")[:100],
+        "is_revoked": report.is_revoked or None,
+        "is_return_requested": report.is_return_requested or None,
+    }
+    return {
+        name: new for name, new in told.items() if new is not None and getattr(row, name) != new
+    }
