@@ -19,6 +19,8 @@ TEACHERS: dict[str, str] = {
     "highway": "explainers.agents.teachers.roads:HighwayTeacher",
     "roundabout": "explainers.agents.teachers.roads:RoundaboutTeacher",
     "pong": "explainers.agents.teachers.pong:PongTeacher",
+    "space-invaders": "explainers.agents.teachers.space_invaders:SpaceInvadersTeacher",
+    "ms-pacman": "explainers.agents.teachers.ms_pacman:MsPacmanTeacher",
 }
 
 

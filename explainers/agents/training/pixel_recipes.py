@@ -96,6 +96,8 @@ IMITATION: dict[str, ImitationRecipe] = {
     "roundabout": ImitationRecipe(steps=60_000, reinforcement_steps=5_000, reuse=5, noise=0.04),
     # Noise keeps the agent from learning one rally by heart.
     "pong": ImitationRecipe(reinforcement_steps=6_000, reuse=5, noise=0.04, q_per_logit=0.03),
+    "space-invaders": ImitationRecipe(steps=50_000, reinforcement_steps=6_000, reuse=6),
+    "ms-pacman": ImitationRecipe(steps=40_000, reinforcement_steps=6_000, reuse=6),
 }
 # After imitation, these are laid over `RECIPES`: small steps and little exploration.
 AFTER_IMITATION: dict[str, dict[str, Any]] = {
