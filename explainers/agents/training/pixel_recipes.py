@@ -93,6 +93,7 @@ class ImitationRecipe:
 
 
 IMITATION: dict[str, ImitationRecipe] = {
+    "highway": ImitationRecipe(steps=70_000, reinforcement_steps=8_000, reuse=5),
     "roundabout": ImitationRecipe(steps=60_000, reinforcement_steps=5_000, reuse=5, noise=0.04),
     # Noise keeps the agent from learning one rally by heart.
     "pong": ImitationRecipe(reinforcement_steps=6_000, reuse=5, noise=0.04, q_per_logit=0.03),
