@@ -2,8 +2,8 @@
 
 A teacher imagines only the cars in the picture, and gives their drivers nothing that the picture
 does not show: each holds its speed and its lane, and on the ring may leave by any exit. It speeds
-up unless that would bring it too near one of them. It never carries on, so each of its choices
-can be turned into another by traffic alone.
+up unless that would bring it too near one of them. It never takes `idle`: that does the same as
+`faster` at top speed, and only one of the two can be learnt as the answer to a clear road.
 """
 
 import math
@@ -21,6 +21,7 @@ from explainers.tasks.highway.dynamics import (
     LEFT,
     RIGHT,
     SLOWER,
+    Car,
     Traffic,
     compiled,
     inlined,
@@ -53,6 +54,7 @@ class Caution(NamedTuple):
     power: float
     """The higher, the more a collision outweighs a close pass."""
     discount: float
+    """For each tick further ahead."""
 
 
 class _RoadTeacher:
@@ -85,12 +87,15 @@ class _RoadTeacher:
         others = np.concatenate([path(world, self._carrying_on)[:, 1:] for world in worlds], axis=1)
         costs = np.full(SLOWER + 1, np.inf)
         for first, plan in self._plans.items():
-            costs[first] = self.reluctance[first] + _risk(
-                path(cars[:1], plan), others, self.caution
-            )
+            if self.can_take(first, cars[0], lanes):
+                risk = _risk(path(cars[:1], plan), others, self.caution)
+                costs[first] = self.reluctance[first] + risk
         leads = (costs.min() - costs) / self.reluctance[SLOWER] * CLEAR_ROAD_LEAD
         scores = np.maximum(leads, -MAX_LEAD)
         return np.where(np.isinf(costs), -2 * MAX_LEAD, scores)
+
+    def can_take(self, action: int, ego: Car, lanes: Any) -> bool:
+        return True
 
     def imagine(self, cars: Traffic) -> list[Traffic]:
         """Each way that this traffic may go on."""
@@ -152,12 +157,21 @@ def _risk(ego: Path, others: Path, caution: Caution) -> float:
 
 
 class HighwayTeacher(_RoadTeacher):
-    """Overtakes where a lane is free, on the right if both are, and otherwise slows down."""
+    """Overtakes where a lane is free, on the right if both are, and otherwise slows down.
+
+    It judges an action by whether it could still brake after it.
+    """
 
     plans = dict.fromkeys((FASTER, RIGHT, LEFT, SLOWER), (SLOWER, SLOWER))
-    reluctance = {FASTER: 0.0, RIGHT: 0.1, LEFT: 0.15, SLOWER: 0.2}
-    caution = Caution(8.0, 3.6, 2, 2, 2.0, 0.93)
+    reluctance = {FASTER: 0.0, RIGHT: 0.15, LEFT: 0.2, SLOWER: 0.25}
+    caution = Caution(
+        along_m=8.0, across_m=3.6, ticks_after=2, ticks_before=2, power=2.0, discount=0.93
+    )
     trace = staticmethod(_trace_highway)
+
+    def can_take(self, action: int, ego: Car, lanes: Any) -> bool:
+        """Steering off the road does nothing, and would serve it as a way to hold its speed."""
+        return 0 <= ego["target_lane"] + (action == RIGHT) - (action == LEFT) < lanes
 
 
 class RoundaboutTeacher(_RoadTeacher):
