@@ -24,7 +24,6 @@ from explainers.tasks.highway.dynamics import (
     Car,
     Traffic,
     compiled,
-    inlined,
 )
 from explainers.tasks.highway.env import CompiledRoadEnv
 from explainers.tasks.highway.traffic import copy_of, poses_of
@@ -40,7 +39,8 @@ FAR_AWAY_M = 1e5
 ONCOMING_COSINE = -0.5  # A car that faces the ego is on the other side of the road.
 CLEAR_ROAD_LEAD, MAX_LEAD = 4.0, 6.0  # In scores: of speeding up over slowing down, and of any.
 Path = NDArray[np.float64]
-"""(ticks, cars, 4): x, y, and the cosine and sine of the heading."""
+"""(ticks, cars, 6): the first fields of each car."""
+X, Y, COS, SIN = 0, 1, 4, 5
 
 
 class Caution(NamedTuple):
@@ -64,7 +64,7 @@ class _RoadTeacher:
     reluctance: Mapping[int, float]
     """The risk that an action must save to be preferred to speeding up."""
     caution: Caution
-    trace: Any
+    advance: Any
 
     def __init__(self, task: PixelTask) -> None:
         if task.road is None or not isinstance(task.make_env().unwrapped, CompiledRoadEnv):
@@ -72,23 +72,26 @@ class _RoadTeacher:
                 "The teacher reads the compiled simulator, which does not cover this configuration."
             )
         self._view = task.road
-        self._plans = {first: np.array([first, *rest]) for first, rest in self.plans.items()}
-        self._carrying_on = np.full_like(self._plans[FASTER], IDLE)
 
     def scores(self, env: Any) -> NDArray[np.float64]:
         cars, (speeds, lanes, *_) = env.unwrapped.cars, env.unwrapped.simulator.road
 
-        def path(cars: Traffic, plan: Any) -> Path:
-            path = np.empty((len(plan) * TICKS_PER_S, len(cars), 4))
-            self.trace(copy_of(cars), plan, speeds, lanes, path)
+        def path(start: Traffic, plan: Sequence[int]) -> Path:
+            moving, path = copy_of(start), np.empty((len(plan) * TICKS_PER_S, len(start), 6))
+            fields = moving.view(np.float64).reshape(len(moving), -1)[:, :6]
+            for tick in range(len(path)):
+                action = IDLE if tick % TICKS_PER_S else plan[tick // TICKS_PER_S]
+                self.advance(moving, action, speeds, lanes, 1, 1 / TICKS_PER_S)
+                path[tick] = fields
             return path
 
         worlds = self.imagine(_as_they_look(cars[in_view(self._view, poses_of(cars), 0.0)]))
-        others = np.concatenate([path(world, self._carrying_on)[:, 1:] for world in worlds], axis=1)
+        carrying_on = [IDLE] * (1 + len(self.plans[FASTER]))
+        others = np.concatenate([path(world, carrying_on)[:, 1:] for world in worlds], axis=1)
         costs = np.full(SLOWER + 1, np.inf)
-        for first, plan in self._plans.items():
+        for first, rest in self.plans.items():
             if self.can_take(first, cars[0], lanes):
-                risk = _risk(path(cars[:1], plan), others, self.caution)
+                risk = _risk(path(cars[:1], (first, *rest)), others, self.caution)
                 costs[first] = self.reluctance[first] + risk
         leads = (costs.min() - costs) / self.reluctance[SLOWER] * CLEAR_ROAD_LEAD
         scores = np.maximum(leads, -MAX_LEAD)
@@ -111,32 +114,6 @@ def _as_they_look(cars: Traffic) -> Traffic:
 
 
 @compiled
-def _trace_highway(cars: Traffic, plan: Any, speeds: Any, lanes: int, path: Path) -> None:
-    for tick in range(len(path)):
-        highway.advance(cars, _action(plan, tick), speeds, lanes, np.int64(1), 1 / TICKS_PER_S)
-        _note(cars, path, tick)
-
-
-@compiled
-def _trace_roundabout(cars: Traffic, plan: Any, speeds: Any, lanes: Any, path: Path) -> None:
-    for tick in range(len(path)):
-        roundabout.advance(cars, _action(plan, tick), speeds, lanes, np.int64(1), 1 / TICKS_PER_S)
-        _note(cars, path, tick)
-
-
-@inlined
-def _action(plan: Any, tick: int) -> int:
-    return IDLE if tick % TICKS_PER_S else plan[tick // TICKS_PER_S]
-
-
-@inlined
-def _note(cars: Traffic, path: Path, tick: int) -> None:
-    for i in range(len(cars)):
-        path[tick, i, 0], path[tick, i, 1] = cars[i].x, cars[i].y
-        path[tick, i, 2], path[tick, i, 3] = cars[i].cos_heading, cars[i].sin_heading
-
-
-@compiled
 def _risk(ego: Path, others: Path, caution: Caution) -> float:
     """The discounted sum over time of how near the nearest car is: 0 if clear, 1 on the spot."""
     risk, lag, lead = 0.0, caution.ticks_after, caution.ticks_before
@@ -144,11 +121,11 @@ def _risk(ego: Path, others: Path, caution: Caution) -> float:
         worst = 0.0
         for own in range(max(tick - lead + 1, 0), min(tick + lag, len(ego))):
             apart = (own - tick) / (lag if own > tick else -lead)
-            cos, sin = ego[own, 0, 2], ego[own, 0, 3]
+            cos, sin = ego[own, 0, COS], ego[own, 0, SIN]
             for i in range(others.shape[1]):
-                if others[tick, i, 2] * cos + others[tick, i, 3] * sin < ONCOMING_COSINE:
+                if others[tick, i, COS] * cos + others[tick, i, SIN] * sin < ONCOMING_COSINE:
                     continue
-                dx, dy = others[tick, i, 0] - ego[own, 0, 0], others[tick, i, 1] - ego[own, 0, 1]
+                dx, dy = others[tick, i, X] - ego[own, 0, X], others[tick, i, Y] - ego[own, 0, Y]
                 along = (dx * cos + dy * sin) / caution.along_m
                 across = (dy * cos - dx * sin) / caution.across_m
                 worst = max(worst, min(2 - 2 * (along**2 + across**2), 1.0) * (1 - apart))
@@ -167,7 +144,7 @@ class HighwayTeacher(_RoadTeacher):
     caution = Caution(
         along_m=8.0, across_m=3.6, ticks_after=2, ticks_before=2, power=2.0, discount=0.93
     )
-    trace = staticmethod(_trace_highway)
+    advance = staticmethod(highway.advance)
 
     def can_take(self, action: int, ego: Car, lanes: Any) -> bool:
         """Steering off the road does nothing, and would serve it as a way to hold its speed."""
@@ -183,7 +160,7 @@ class RoundaboutTeacher(_RoadTeacher):
     caution = Caution(
         along_m=7.0, across_m=6.0, ticks_after=7, ticks_before=5, power=1.0, discount=0.95
     )
-    trace = staticmethod(_trace_roundabout)
+    advance = staticmethod(roundabout.advance)
 
     def imagine(self, cars: Traffic) -> list[Traffic]:
         worlds = [copy_of(cars) for _ in EXITS]
