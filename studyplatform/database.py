@@ -2,7 +2,7 @@
 
 import selectors
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from time import monotonic, sleep
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ SCHEMA_LOCK = 0x58524C  # "XRL". Any number will do, if every host uses the same
 MAX_REPEATS, RECONNECT_FOR_S, RECONNECT_EVERY_S = 5, 20, 0.5
 WAIT_TO_WRITE_S = 10  # Less than a browser waits before it sends an answer again.
 TRUSTED_S = 1
+LONGEST_BUSY_SLEEP_S = 0.1  # SQLite's, between two tries to take the write lock.
 Result = TypeVar("Result")
 
 _one_writer, _tested = threading.Lock(), threading.local()
@@ -47,6 +48,17 @@ def short_write(*, flush: bool = True) -> Iterator[None]:
         if flush:
             stack.enter_context(transaction.atomic())
         yield
+
+
+def in_batches(rows: Sequence[Result], size: int) -> Iterator[Sequence[Result]]:
+    """Cut long work into batches, each for a transaction of its own.
+
+    On SQLite it pauses between them, or a participant who waits to write might never get a turn.
+    """
+    for start in range(0, len(rows), size):
+        if start and connection.vendor == "sqlite" and not connection.in_atomic_block:
+            sleep(LONGEST_BUSY_SLEEP_S)
+        yield rows[start : start + size]
 
 
 @contextmanager

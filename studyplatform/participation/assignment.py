@@ -1,6 +1,6 @@
 """Let a participant in: one short transaction chooses the condition and fixes the pages."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from fractions import Fraction
 from random import Random
 
@@ -78,7 +78,7 @@ def arms_in_need(
         Q(status=Outcome.COMPLETED) | Q(status=IN_PROGRESS, last_seen_at__gte=since)
     )
     counts_places = RECRUITERS[recruitment.recruiter].counts_places
-    if counts_places and (gone := _replaced(study)):
+    if counts_places and (gone := _replaced(study, since)):
         holders = holders.exclude(status=IN_PROGRESS, pk__in=gone)
     counts = dict(holders.order_by().values_list("condition").annotate(Count("id")))
     filled = {
@@ -93,13 +93,15 @@ def arms_in_need(
     raise TurnedAway("full")
 
 
-def _replaced(study: Study) -> list[int]:
-    """The unfinished runs whose submission Prolific has given to someone else."""
+def _replaced(study: Study, since: datetime) -> list[int]:
+    """The recently active runs whose submission Prolific has given to someone else."""
     gone = Submission.objects.filter(study=study.pk, status__in=REPLACED)
     if not gone.exists():
         return []
     unfinished = RecruiterId.objects.filter(study=study.pk, participant__status=IN_PROGRESS)
-    theirs = unfinished.filter(submission__in=gone.values("external_id"))
+    theirs = unfinished.filter(
+        participant__last_seen_at__gte=since, submission__in=gone.values("external_id")
+    )
     return list(theirs.values_list("participant", flat=True))
 
 

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Case, F, QuerySet, Value, When
 from django.utils import timezone
 
+from studyplatform.database import in_batches, short_write
 from studyplatform.jobs.models import Job
 from studyplatform.participation.models import (
     IN_PROGRESS,
@@ -24,6 +25,7 @@ from studyplatform.studies.publishing import lock
 
 KINDS_WITH_DATA = ("report", "export", "replication")
 EARNING = (Outcome.COMPLETED, Outcome.FAILED_ATTENTION)
+PAGES_AT_ONCE = 900
 STALE = "Deleted, because a participant's data was erased. Make it again."
 
 
@@ -73,16 +75,22 @@ def erase_recruiter_ids(study: Study) -> int:
     return RecruiterId.objects.filter(study=study).delete()[0]
 
 
-@transaction.atomic
 def delete_rehearsal(study: Study, cohort: Cohort) -> int:
+    """Delete a few people at a time, so that those who are taking part can go on answering."""
     if cohort is Cohort.MAIN:
         raise Refusal("The main run cannot be deleted.")
-    if cohort is Cohort.PILOT:  # They are real people, and can no longer withdraw afterwards.
+    with transaction.atomic():
         lock(study)
-        erase_submissions(study, only_pilot=True)
-        for job in _stored(study).filter(arguments__pilot=True):
-            _discard(job)
-    return study.participants.filter(**cohort.flags).delete()[1].get(Participant._meta.label, 0)
+        people = dict(study.participants.filter(**cohort.flags).values_list("pk", "pages"))
+        if cohort is Cohort.PILOT:  # They are real people, and can no longer withdraw afterwards.
+            erase_submissions(study, only_pilot=True)
+            for job in _stored(study).filter(arguments__pilot=True):
+                _discard(job)
+    size = max(PAGES_AT_ONCE // max([1, *people.values()]), 1)
+    for some in in_batches(list(people), size):
+        with short_write():
+            Participant.objects.filter(pk__in=some).delete()
+    return len(people)
 
 
 def _count_at_work(study: Study) -> int:

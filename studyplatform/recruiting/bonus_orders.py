@@ -48,8 +48,10 @@ def release_bonuses(study: Study, *, pilot: bool) -> int:
     """Make payable again the bonuses whose order, an hour on, has still left no trace."""
     released = 0
     for bonus in overdue_bonuses(study, pilot=pilot).select_related("submission", "payment"):
-        if not _look_at(bonus, prolific_for(study)):
-            row = Bonus.objects.filter(pk=bonus.pk, state=bonus.state, payment=bonus.payment)
+        row = Bonus.objects.filter(pk=bonus.pk, state=bonus.state, payment=bonus.payment)
+        if _look_at(bonus, prolific_for(study)):
+            row.update(state=State.HELD, payment=None)  # Unless it has just turned to paid.
+        else:
             released += row.update(state=State.DUE, payment=None, submission=None, problem="")
     return released
 

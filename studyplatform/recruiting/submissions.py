@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from studyplatform import quick_queries
-from studyplatform.database import end_if_abandoned, short_write
+from studyplatform.database import end_if_abandoned, in_batches, short_write
 from studyplatform.recruiting.models import PAID, Status, Submission
 from studyplatform.studies.models import Study
 from studyplatform.studies.publishing import lock
@@ -73,13 +73,13 @@ def store_reports(
         return row is None or not report.id or bool(_changes(row, report, where))
 
     news = list(filter(is_news, reports))
-    for start in range(0, len(news), AT_ONCE):
+    for some in in_batches(news, AT_ONCE):
         with short_write():
             end_if_abandoned()
             lock(study)  # Someone may arrive or withdraw meanwhile, or the IDs may be erased.
             if study.listings.filter(prolific_id=prolific_study, is_followed=False).exists():
                 return
-            for report in news[start : start + AT_ONCE]:
+            for report in some:
                 row = _row_for(study, report, pilot)
                 for name, value in (changes := _changes(row, report, where)).items():
                     setattr(row, name, value)
@@ -89,10 +89,8 @@ def store_reports(
 def mark_absent(rows: Iterable[Submission], absence: str) -> None:
     """Note that submissions were looked for and not found, unless they are reported meanwhile."""
     ids = [row.pk for row in rows if not row.status and row.absence != absence]
-    for start in range(0, len(ids), AT_ONCE):
-        Submission.objects.filter(pk__in=ids[start : start + AT_ONCE], status="").update(
-            absence=absence
-        )
+    for some in in_batches(ids, AT_ONCE):
+        Submission.objects.filter(pk__in=some, status="").update(absence=absence)
 
 
 def _row_for(study: Study, report: Report, pilot: bool) -> Submission:
@@ -111,7 +109,8 @@ def _row_for(study: Study, report: Report, pilot: bool) -> Submission:
 
 
 def _changes(row: Submission, report: Report, where: dict[str, Any]) -> dict[str, Any]:
-    is_stale = row.status in PAID and report.status != Status.APPROVED  # An approval is final.
+    """`where` is empty for a pasted list, which may be older than an approval. That is final."""
+    is_stale = not where and row.status in PAID and report.status != Status.APPROVED
     told = where | {
         "external_id": report.id or None,
         "status": None if is_stale else report.status,

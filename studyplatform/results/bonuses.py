@@ -14,7 +14,7 @@ from django.utils import timezone
 from analysis.manifest import Manifest
 from studyplatform import quick_queries
 from studyplatform.accounts.models import Researcher
-from studyplatform.database import short_write
+from studyplatform.database import in_batches, short_write
 from studyplatform.jobs.lease import Lease
 from studyplatform.jobs.models import Job
 from studyplatform.jobs.queueing import start_job
@@ -89,12 +89,12 @@ def apply_rule(rule: BonusRule) -> None:
             amounts.append((people[rows.person.pk], cents))
     names = ("pk", "measure", "rate_cents", "most_cents", "withdrawn_cents")
     unchanged = BonusRule.objects.filter(**{name: getattr(rule, name) for name in names})
-    for start in range(0, len(amounts), ROWS_AT_ONCE):
+    for some in in_batches(amounts, ROWS_AT_ONCE):
         with short_write():
             lock(study)
             if not unchanged.exists():
                 return  # A later rule has its own job.
-            _store(rule, dict(amounts[start : start + ROWS_AT_ONCE]))
+            _store(rule, dict(some))
     unchanged.update(applied_at=timezone.now())
 
 

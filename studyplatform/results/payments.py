@@ -1,13 +1,13 @@
 """Settle the submissions of a ledger: approve them, ask for their return, or decide on one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
+from studyplatform.database import in_batches
 from studyplatform.recruiting.drafting import CODE_TYPES, TURNED_AWAY
 from studyplatform.recruiting.following import follow_run
 from studyplatform.recruiting.models import PAID, Place, Status, Submission
@@ -139,11 +139,6 @@ def _ids(entries: Sequence[Entry]) -> list[int]:
     return [entry.submission.pk for entry in entries]
 
 
-def _rows(entries: Sequence[Entry]) -> Iterator[QuerySet[Submission]]:
-    for start in range(0, len(entries), ROWS_AT_ONCE):
-        yield Submission.objects.filter(pk__in=_ids(entries[start : start + ROWS_AT_ONCE]))
-
-
 def _change(entries: Sequence[Entry], **fields: Any) -> None:
-    for rows in _rows(entries):
-        rows.update(**fields)
+    for some in in_batches(entries, ROWS_AT_ONCE):
+        Submission.objects.filter(pk__in=_ids(some)).update(**fields)

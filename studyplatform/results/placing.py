@@ -191,7 +191,8 @@ def _judge_incomplete(row: Submission, run: Run) -> Verdict:
     ):
         return Place.REVIEW, f"{run}."
     if row.status in (*REPLACED, Status.SCREENED_OUT):
-        return Place.NOTHING_OWED, f"{run}. On Prolific it is {row.status}."
+        got_to = run if run.outcome else f"Got to page {run.participant.position}"
+        return Place.NOTHING_OWED, f"{got_to}. On Prolific it is {row.status}."
     if not run.outcome and row.status == Status.AWAITING_REVIEW:
         return Place.REVIEW, f"Submitted on Prolific without finishing. {run}."
     if not run.outcome and run.status != DROPPED_OUT:

@@ -149,7 +149,8 @@ DEFAULT_WORDS = {
     "withdraw_later": "To have your answers erased, now or later, keep this link:",
     "withdraw_heading": "Withdraw and erase your answers?",
     "withdraw_text": "All your answers, and everything recorded about how you took part, will be "
-    "erased. This cannot be undone, and you will not be able to start again.",
+    "erased. This cannot be undone, and you will not be able to start again. If you came from a "
+    "recruiting site, only what is needed to settle your pay or credit is kept.",
     "withdraw_confirm": "Withdraw and erase my answers",
     "withdraw_cancel": "No, go back",
     "withdrawn_heading": "You have withdrawn",

@@ -168,7 +168,6 @@ def test_from_draft_to_payment_the_balance_and_the_ledger_agree(scene, prolific,
     page.get_by_label("At most").fill("1")
     scene.go("Work out the bonuses")
     scene.look("6-ledger")
-    assert scene.researcher.accessibility_faults() == []
     scene.go("Approve 3 on Prolific…", "Approve 3 submissions for £9.00")
     scene.go("Pay 3 on Prolific…", "Pay 3 bonuses for £3.02")
 
@@ -192,3 +191,4 @@ def test_from_draft_to_payment_the_balance_and_the_ledger_agree(scene, prolific,
     expect(page.locator("#spent")).to_have_text("£12.02")
     assert began_with - prolific.balance == 200 + 1202
     assert scene.researcher.errors == []
+    assert scene.researcher.accessibility_faults() == []

@@ -7,11 +7,18 @@ from http.client import HTTPConnection
 import pytest
 from django.http import HttpResponse
 
+from studyplatform import database
 from studyplatform.lanes import RESEARCHERS_AT_ONCE, limit_researchers
+from studyplatform.participation import erasure
+from studyplatform.participation.assignment import enrol
+from studyplatform.participation.models import Cohort
+from studyplatform.participation.tickets import Ticket
 from studyplatform.serving import THREADS
 from tests.programs import PATIENCE_S, wait_until
+from tests.sites import POSTGRESQL
 from tests.studyplatform.market import NO_SITE, person
 from tests.studyplatform.server import running_site
+from tests.studyplatform.visitor import Visitor
 
 
 @pytest.mark.django_db(transaction=True)
@@ -67,3 +74,14 @@ def test_on_another_server_they_are_refused_before_they_take_every_thread(rf):
         ]
         released.set()
     assert (statuses, site(rf.get("/admin/")).status_code) == ([503, 503, 200], 200)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_deleting_a_large_rehearsal_lets_participants_write_in_between(study, monkeypatch):
+    for number in range(3):
+        enrol(study, Ticket(study.pk, token=f"t{number}", simulated=True))
+    monkeypatch.setattr(erasure, "PAGES_AT_ONCE", 9)
+    started = []
+    monkeypatch.setattr(database, "sleep", lambda _: started.append(Visitor().start().participant))
+    assert erasure.delete_rehearsal(study, Cohort.SIMULATED) == 3
+    assert (len(started), list(study.participants.all())) == (2 * (not POSTGRESQL), started)

@@ -290,8 +290,8 @@ class History:
 
 
 STEPS = [
-    "complete", "complete", "visit", "answer", "decline", "finish", "hand_in", "give_up", "time_out",
-    "withdraw", "preview", "main_run", "paste", "pay",
+    "complete", "complete", "visit", "answer", "decline", "finish", "hand_in", "give_up",
+    "time_out", "withdraw", "preview", "main_run", "paste", "pay",
 ]  # fmt: skip
 
 
