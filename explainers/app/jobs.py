@@ -14,6 +14,7 @@ from explainers.app.models import Agent, Generator, Run, Work
 from explainers.app.options import Options
 from explainers.app.progress import reporting_to
 from explainers.app.recipes import Recipe, recipes_for
+from explainers.app.trainers.pixel_agent import UNFINISHED
 from explainers.app.uploaded_inputs import stored_paths
 from explainers.core.errors import ExplainerError
 from explainers.core.files import read_config
@@ -28,7 +29,7 @@ from studyplatform.stimuli.models import StimulusSet
 
 def make_agent(job: Job, lease: Lease) -> Agent:
     agent = _row(Agent, job)
-    _do_once(agent, Reporter(lease), unpack_upload if agent.recipe == UPLOAD else _train_afresh)
+    _do_once(agent, Reporter(lease), unpack_upload if agent.recipe == UPLOAD else _train)
     description = read_config(agent.out / "agent.json")
     agent.sees, agent.task = sees_of(description), description["task"]
     agent.save(update_fields=["sees", "task"])
@@ -77,9 +78,10 @@ def _do_once(work: Work, reporter: Reporter, make: Callable[[Any], str]) -> None
         work.save(update_fields=["summary"])
 
 
-def _train_afresh(agent: Agent) -> str:
-    """An agent's checkpoint lacks the optimiser and the replay buffer, so it cannot go on."""
-    shutil.rmtree(agent.out, ignore_errors=True)
+def _train(agent: Agent) -> str:
+    """A pixel agent goes on where it stopped. Any other's checkpoint lacks the optimiser."""
+    if not (agent.out / UNFINISHED).is_dir():
+        shutil.rmtree(agent.out, ignore_errors=True)
     return _follow_recipe(agent)
 
 
