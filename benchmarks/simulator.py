@@ -12,6 +12,7 @@ driving. Times are processor time. The exit status is 1 if they disagree.
 import argparse
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -102,16 +103,20 @@ def roundabout(with_frames: bool) -> tuple[Any, Any, Any]:
     cheapest = {"observation": {"type": "AttributesObservation", "attributes": ["time"]}}
     reference: Any = RoundaboutEnv(task.env_config | ({} if with_frames else cheapest))
     if not with_frames:
-        cars_of, compiled = reference, compiled.unwrapped
+        world, compiled = reference, compiled.unwrapped
         reference = gymnasium.wrappers.TransformObservation(
             reference,
-            lambda _: np.float32([(*car.position, car.heading) for car in cars_of.road.vehicles]),
+            lambda _: _poses(world),
             compiled.observation_space,
         )
     return reference, compiled, lambda _: int(teacher.scores(compiled).argmax())
 
 
-ROADS = {
+def _poses(world: Any) -> Any:
+    return np.array([(*car.position, car.heading) for car in world.road.vehicles], np.float32)
+
+
+ROADS: dict[str, Callable[[], tuple[Any, Any, Any]]] = {
     "highway": highway,
     "roundabout": partial(roundabout, with_frames=False),
     "roundabout-frames": partial(roundabout, with_frames=True),

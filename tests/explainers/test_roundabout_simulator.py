@@ -1,12 +1,16 @@
 """highway-env is the judge of the compiled roundabout."""
 
+import json
+
+import gymnasium
 import numpy as np
 import pytest
 from highway_env.envs import RoundaboutEnv
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from explainers import ExplainerError
+from explainers import ExplainerError, explain
+from explainers.rendering.footage import film
 from explainers.tasks import make_task
 from explainers.tasks.roundabout.config import WITHOUT_EFFECT, RoundaboutSettings
 from explainers.tasks.roundabout.simulator import CompiledRoundaboutEnv
@@ -89,3 +93,19 @@ def test_frames_resampled_traffic_and_driving_facts_are_the_same_on_both_engines
         np.testing.assert_array_equal(own.observation, judged.observation)
         for fact in ("time_gap_s", "lanes_to_the_right", "speed"):
             assert own.info[fact] == pytest.approx(judged.info[fact], abs=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore:.*out of date")
+def test_acters_fix_for_the_shipped_agent_holds_and_is_filmed_in_highway_env(tmp_path):
+    explain("roundabout", "roundabout-pixels", seed=149, episodes=1, out=tmp_path, render=False)
+    assert json.loads((tmp_path / "explanations.jsonl").read_bytes())["search"] == "exact"
+    scenario = json.loads((tmp_path / "scenarios.jsonl").read_bytes())
+    env, crashes = gymnasium.make(scenario["env_id"], **scenario["env_kwargs"]), {}
+    for name, actions in scenario["branches"].items():
+        env.reset(seed=scenario["episode_seed"])
+        crashes[name] = [env.step(action)[2] for action in scenario["prefix"] + actions][-1]
+    assert crashes == {"factual": True, "counterfactual": False}
+
+    *before, last = scenario["prefix"] + scenario["branches"]["factual"]
+    [footage] = film(make_task("roundabout"), 149, tuple(before), [(last,)])
+    assert footage.describe(1) == "The car has crashed."
