@@ -83,6 +83,8 @@ class FrameStack:
     instead: Any = None
     """Other frames, on which the agent takes the action `wanted`."""
     wanted: int | None = None
+    options: tuple[int, ...] = ()
+    """The actions that a question on it offers, if not all."""
 
 
 class Watchable:

@@ -23,8 +23,7 @@ every:
       drives itself, and the blue cars are other traffic.
     roundabout: >-
       You see the roundabout from above. The yellow car marked AI drives itself, and the blue cars are
-      other traffic. Left and right are meant as its driver would see them, and arrows under the
-      picture show which way that is.
+      other traffic. The view travels with the yellow car.
     pong: >-
       The green bat marked AI is its own, and the white bat is its opponent's. The ball is small, so it
       has a yellow ring around it. The video is much slower than the game.

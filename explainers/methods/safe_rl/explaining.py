@@ -67,7 +67,7 @@ def explain(
     wanted = wanted_for(usual, sample.states)
     tried = explainers[name].attempt(sample.states, wanted, run.map)
     each = ruler.each(tried)
-    scenarios = _scenarios(explainers, settings, sample, tried, each["kept"], ruler, run)
+    scenarios = _scenarios(explainers, settings, sample, tried, each["kept"], usual, ruler, run)
     measure = partial(_measure_control, ruler, sample, wanted)
     measured = run.map("Controls", measure, [(kind, settings.backbone) for kind in CONTROLS])
     summary = {
@@ -109,12 +109,13 @@ def _scenarios(
     sample: Sample,
     tried: Attempts,
     kept: Any,
+    usual: list[int],
     ruler: Ruler,
     run: Run,
 ) -> list[Scenario]:
     """Only valid, realistic counterfactuals get in."""
     roles = [name.replace("-", "_") for name in explainers]
-    selector = Selector(ruler.task, ruler.agent, tried, sample.buttons)
+    selector = Selector(ruler.task, ruler.agent, tried, sample.buttons, usual)
     quietly = partial(run.units.map, progress=silent)
 
     @cache
@@ -142,6 +143,7 @@ def _scenarios(
             tried.states[[row]],
             sample.buttons,
             selector.right_answers(row),
+            selector.options if settings.groups else None,
             selector.guesses(row),
             {} if name.startswith("testing") else explanations(row),
         )

@@ -3,6 +3,7 @@
 On the highway and in Pong, rivals must do little better on the test than a constant answer.
 """
 
+import math
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
@@ -36,8 +37,13 @@ class Selector:
         agent: PixelAgent,
         tried: Attempts,
         buttons: Mapping[int, Sequence[int]],
+        usual: Sequence[int],
     ) -> None:
-        """`buttons` are those of each episode, by its seed."""
+        """`buttons` are those of each episode, by its seed. `usual` are the agent's actions."""
+        self._usual = usual
+        self.options = list(usual if len(usual) == 2 else range(len(task.actions)))
+        """The answers that a study offers. If the agent takes only two actions, either is right
+        half of the time, which beside further options would look like understanding."""
         self._task, self._agent, self._tried, self._states = task, agent, tried, tried.states
         env = task.make_env()
         seeds, steps = tried.states.episode_seeds.tolist(), tried.states.steps.tolist()
@@ -92,7 +98,7 @@ class Selector:
         """Warnings if these rows make a test that can be passed without knowing the agent."""
         problems = [
             blind_solvers.Problem(
-                options=range(len(self._task.actions)),
+                options=self.options,
                 key=frozenset((None, action) for action in self.right_answers(row)),
                 guesses={name: (None, action) for name, action in self.guesses(row).items()},
             )
@@ -105,12 +111,13 @@ class Selector:
 
         If the states run out before that, it is the last test that could be filled.
         """
+        most_alike = max(MAX_CONSTANT_SCORE * count, math.ceil(count / len(self._usual)))
 
         def is_hard_to_guess(most: int, row: int, chosen: list[int]) -> bool:
             right = {test: self.right_answers(test) for test in (*chosen, row)}
             constants = Counter(action for own in right.values() for action in own)
             rivals = Counter(n for t in right for n, a in self.guesses(t).items() if a in right[t])
-            is_balanced = max(constants.values()) <= MAX_CONSTANT_SCORE * count
+            is_balanced = max(constants.values()) <= most_alike
             return is_balanced and max(rivals.values(), default=0) <= most
 
         tests: list[int] = []
@@ -141,8 +148,8 @@ class Selector:
             if not waiting:
                 raise ExplainerError(
                     f"Only {len(chosen)} of {count} {group} scenarios were found among "
-                    f"{len(seeds)} states. Ask for more --states. A test also needs at least three "
-                    "scenarios and three actions, so that no constant answer scores over 40%."
+                    f"{len(seeds)} states. Ask for more --states. A test needs each of the "
+                    "agent's usual actions about equally often, so that no constant answer passes."
                 )
             taken, wanted = Counter(actions[chosen]), Counter(aims[chosen])
             row = min(waiting, key=lambda r: (taken[actions[r]], wanted[aims[r]]))
@@ -164,5 +171,7 @@ class Selector:
         return all(court.balls and court.own_bat for court in courts)
 
     def _is_meant(self, row: int, action: int) -> bool:
-        """Whether it does what its name says."""
+        """Whether it is among the options, and does what its name says."""
+        if action not in self.options:
+            return False
         return self._task.actions[action].key == "idle" or action not in self._idle(row)

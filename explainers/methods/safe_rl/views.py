@@ -19,12 +19,17 @@ def scenario_of(
     state: States,
     buttons: Mapping[int, Sequence[int]],
     right_answers: list[int],
+    options: Sequence[int] | None,
     guesses: Mapping[str, int],
     explanations: Mapping[str, Attempts],
 ) -> Scenario:
-    """`explanations` are by role, all for one wanted action. A test has none."""
+    """`explanations` are by role, all for one wanted action. A test has none.
+
+    `options` are the answers on offer, if not every action is.
+    """
     seed, step, button_for = int(state.episode_seeds[0]), int(state.steps[0]), task.action_of.index
-    question = FrameStack(state.frames[0], None if state.poses is None else state.poses[0])
+    poses, offered = None if state.poses is None else state.poses[0], options or ()
+    question = FrameStack(state.frames[0], poses, options=tuple(map(button_for, offered)))
     seen = replace(question, action=button_for(state.actions[0]))
     views = {PLAIN: question}
     details: dict[str, Any] = {"step": step, "action": task.actions[state.actions[0]].key}
@@ -44,6 +49,6 @@ def scenario_of(
         branches={FACTUAL: buttons[seed][step : step + 1]},
         decision=step,
         views=views,
-        key=AnswerKey(tuple(map(button_for, right_answers))),
+        key=AnswerKey(tuple(button_for(a) for a in right_answers if not options or a in options)),
         details=details,
     )

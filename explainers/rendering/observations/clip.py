@@ -50,6 +50,8 @@ class Painter:
 
     task: PixelTask
     lettering: Lettering
+    steers: bool = True
+    """Whether moving left or right is among the answers."""
 
     @cached_property
     def stage(self) -> Stage:
@@ -57,14 +59,14 @@ class Painter:
 
     def picture(self, panes: list[Pane], step: int) -> Image.Image:
         parts, heading = [self.still(p, step) for p in panes], panes[0].shots[step].heading
-        foot = CLOCK + parts[0].height
-        image = Image.new("RGB", (WIDTH, foot + SIDES * self.stage.car_turns), pen.PAPER)
+        foot, has_key = CLOCK + parts[0].height, self.steers and self.stage.car_turns
+        image = Image.new("RGB", (WIDTH, foot + SIDES * has_key), pen.PAPER)
         for place, part in enumerate(parts):
             image.paste(part, ((WIDTH - len(parts) * PANE_WIDTH) // 2 + place * PANE_WIDTH, CLOCK))
         if len(parts) > 1:
             ImageDraw.Draw(image).line((PANE_WIDTH, CLOCK + 8, PANE_WIDTH, foot - 8), DIVIDER, 2)
         self._clock(image, step)
-        if self.stage.car_turns:
+        if has_key:
             words = self.lettering.words
             labels = words("actions.move_left"), words("actions.move_right")
             key = sides_key(heading, labels, 24, self.lettering)

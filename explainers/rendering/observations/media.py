@@ -25,10 +25,13 @@ def render_stacks(
 
     Buttons that do the same are one answer.
     """
-    writer, key = _RoleWriter(task, lettering, folder), scenario.key
     views: Any = scenario.views
+    options = {task.action_of[button] for view in views.values() for button in view.options}
+    offered = [task.actions[place] for place in sorted(options)] or task.actions
+    steers = any(action.key in ("left", "right") for action in offered)
+    writer, key = _RoleWriter(Painter(task, lettering, steers), folder), scenario.key
     return {
-        "actions": [{"key": a.key, "label": lettering.words.action(a.label)} for a in task.actions],
+        "actions": [{"key": a.key, "label": lettering.words.action(a.label)} for a in offered],
         "key": key and {"actions": [task.actions[task.action_of[a]].key for a in key.actions]},
         "media": {role: writer(f"{scenario.id}/{role}", view) for role, view in views.items()},
     }
@@ -45,9 +48,9 @@ class _RoleWriter:
     """No role gets a caption, and all are described from their frames in one way, so that
     conditions differ in what their second pane shows and in nothing else."""
 
-    def __init__(self, task: PixelTask, lettering: Lettering, folder: Path) -> None:
-        self._painter, self._words = Painter(task, lettering), lettering.words
-        self._task, self._folder, self._narrator = task, folder, Narrator(task)
+    def __init__(self, painter: Painter, folder: Path) -> None:
+        self._painter, self._words, self._task = painter, painter.lettering.words, painter.task
+        self._folder, self._narrator = folder, Narrator(painter.task)
 
     def __call__(self, stem: str, view: FrameStack) -> dict[str, Any]:
         words, text = self._words, [*self._narrator.scene(view.frames, view.poses)]
