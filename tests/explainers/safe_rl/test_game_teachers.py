@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from explainers.agents.pairing import prepare_pixels
 from explainers.agents.teachers import make_teacher
 from explainers.tasks.pixels import make_pixel_task
 
@@ -46,3 +47,16 @@ def test_the_vector_environment_shows_the_same_frames_and_plays_on_after_a_lost_
             break
     assert is_over
     assert frames[0, 0].any(), "A new game would start with black frames."
+
+
+def test_the_shipped_pong_agent_moves_as_its_teacher_would(short_task):
+    env = short_task("pong").make_env()
+    task, agent = prepare_pixels(None, "pong", device="cpu")
+    teacher, (frames, _) = make_teacher(task), env.reset(seed=0)
+    taught, own = [], []
+    for _ in range(110):
+        taught.append(teacher.scores(env).argmax())
+        own.append(agent.buttons(frames[None])[0])
+        frames = env.step(own[-1])[0]
+    for button in (0, 2, 3):
+        assert np.mean(np.array(own)[np.equal(taught, button)] == button) > 0.6

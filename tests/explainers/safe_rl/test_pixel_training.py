@@ -11,7 +11,12 @@ from explainers.agents import teachers
 from explainers.agents.convolutional import Architecture, PixelAgent
 from explainers.agents.pairing import prepare_pixels
 from explainers.agents.pixel_evaluation import Player
-from explainers.agents.training import pixel_checkpoints, pixel_imitation, pixel_recipes
+from explainers.agents.training import (
+    pixel_checkpoints,
+    pixel_imitation,
+    pixel_recipes,
+    pixel_reinforcement,
+)
 from explainers.agents.training.pixel_lessons import Lesson, Lessons
 from explainers.agents.training.pixel_recipes import ImitationRecipe, PixelTrainingSettings
 from explainers.agents.training.pixel_reinforcement import Reinforcement
@@ -89,6 +94,20 @@ def test_each_algorithm_starts_from_the_students_estimates_and_is_held_to_its_ch
         return (now - logits.softmax(dim=1)).abs().max()
 
     assert 0 < drift(100.0) < drift(0.0)
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "a2c"])
+def test_ppo_and_a2c_go_on_from_a_student_in_a_game(short_task, monkeypatch, algorithm):
+    monkeypatch.setattr(pixel_reinforcement, "ENVIRONMENTS", 1)
+    task, settings = short_task("pong"), brief(algorithm=algorithm, imitate=True)
+    shape = Architecture(size=task.size, outputs=6, **pixel_recipes.NETWORKS["small"])
+    arguments = pixel_recipes.arguments_for("pong", False, settings) | {"n_steps": 64}
+    student = Student(shape, None)
+    phase = Reinforcement(task, settings, shape, arguments, Budget(65, None), "cpu")
+    phase.start_from(student, 1.0)
+    phase.run(lambda: None)
+    change = phase.agent_weights()["head.2.weight"] - student.agent_weights()["head.2.weight"]
+    assert 0 < change.abs().max() < 1e-3
 
 
 def test_a_lesson_gives_back_the_stacks_that_were_seen_and_nothing_of_an_earlier_episode():
