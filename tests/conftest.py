@@ -30,7 +30,10 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 
 DATABASE_FIXTURES = {"db", "transactional_db", "django_db_setup", "example_data"}
 # These use a database, but are about something else. What they ask of it, other tests ask too.
-SQLITE_ALONE = re.compile(r"/(browser/(?!test_journey)|explainers/|packaging/)|_plugins|_study\.py")
+SQLITE_ALONE = re.compile(
+    r"/(browser/(?!test_journey)|explainers/|packaging/)|_plugins|_study\.py"
+    r"|test_(launching|lanes)"
+)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -23,7 +23,15 @@ from studyplatform.stimuli.models import Media
 from studyplatform.studies.definition import Recruitment
 from studyplatform.studies.publishing import STATES, set_state
 from tests.fake_prolific import TOKEN
-from tests.studyplatform.market import ALL_RIGHT, DECLINE, NO_SITE, PLACE, agree_to, person
+from tests.studyplatform.market import (
+    ALL_RIGHT,
+    DECLINE,
+    NO_SITE,
+    PLACE,
+    agree_to,
+    person,
+    worker_round,
+)
 from tests.studyplatform.sample import CODES
 from tests.studyplatform.visitor import Visitor
 
@@ -77,8 +85,11 @@ def test_the_draft_has_the_link_every_code_with_its_action_the_devices_and_the_t
         100_000,
         "new",
     )
-    market.draft()
+    market.publish()
     assert list(market.fake.studies) == [market.listing.prolific_id]  # It replaced the first.
+    submission, visitor = market.take(1, [])  # With no script, their screen cannot be measured.
+    assert (visitor.code, market.places()) == ("SMALL5", {submission["id"]: "return"})
+    assert "their device did not suit" in market.ledger().entries[0].reason
 
 
 @pytest.mark.parametrize(
@@ -106,6 +117,19 @@ def test_the_command_drafts_and_publishes_only_for_the_right_sum(market, monkeyp
     command(*flags, "--publish", "--confirm=6")
     market.study.refresh_from_db()
     assert (market.fake.balance, market.study.state) == (99_400, "open")
+
+
+def test_the_pay_command_approves_and_pays_each_for_its_own_sum(market):
+    market.publish()
+    submission, _ = market.take(1)
+    market.set_bonus(most=75)
+    with pytest.raises(CommandError, match=r"the sum is 1\.00"):
+        command("pay", "tiny", "--bonuses", "--confirm=2.00")
+    command("pay", "tiny", "--approve", "--confirm=2.00")
+    command("pay", "tiny", "--bonuses", "--confirm=1.00")
+    worker_round(), worker_round()
+    assert (submission["status"], submission["bonus_payments"]) == ("APPROVED", [75])
+    assert "nothing_owed,Approved. Completed.,approved,0.75,paid" in command("pay", "tiny")
 
 
 def test_a_site_with_no_public_address_or_a_damaged_clip_is_not_launched(market, settings):
