@@ -134,8 +134,9 @@ class PixelAgent(nn.Module, Agent):
         scores = self.head(features)
         if (count := max(self.action_of) + 1) == len(self.action_of):
             return scores
-        buttons = [[i for i, own in enumerate(self.action_of) if own == a] for a in range(count)]
-        return torch.stack([scores[:, group].amax(dim=1) for group in buttons], dim=1)
+        columns = list(zip(self.action_of, scores.unbind(dim=1), strict=True))
+        groups = ([column for own, column in columns if own == a] for a in range(count))
+        return torch.stack([torch.stack(group).amax(dim=0) for group in groups], dim=1)
 
     @torch.no_grad()
     def scores(self, frames: Frames) -> NDArray[np.float32]:
