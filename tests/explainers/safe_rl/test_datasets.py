@@ -66,6 +66,12 @@ def test_eigen_cam_is_the_first_singular_projection_turned_towards_the_activatio
     np.testing.assert_allclose(eigen_cam(last_map).flatten(), expected / expected.max(), atol=1e-4)
 
 
+def test_eigen_cam_tells_two_nearly_equal_directions_apart():
+    positions = torch.tensor([[1.0, 1.0], [-1.0, -1.0], [0.99, -0.99], [-0.99, 0.99]])
+    cam = eigen_cam(positions.T.reshape(1, 2, 2, 2))
+    np.testing.assert_allclose(cam.flatten(), [1, 0, 0, 0], atol=1e-4)
+
+
 def test_a_flat_map_has_no_saliency():
     assert eigen_cam(torch.ones(2, 3, 4, 4)).abs().max() == 0
 
