@@ -1,5 +1,6 @@
 """What the training loop needs of a method that learns."""
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
@@ -53,13 +54,16 @@ class Learner(nn.Module):
         """Make `generator`, any other network and `optimisers`, on the agent's device."""
         raise NotImplementedError
 
-    def step(self, rng: np.random.Generator, share: float) -> dict[str, float]:
-        """One update, with `share` of the budget used. Returns the losses by name."""
+    def step(self, rng: np.random.Generator, share: float) -> Mapping[str, Tensor | float]:
+        """One update, with `share` of the budget used. Returns the losses by name.
+
+        A loss that is left as a tensor is read only now and then, so a GPU need not wait.
+        """
         raise NotImplementedError
 
-    def draw_states(self, rng: np.random.Generator, chances: Any = None) -> States:
+    def draw_states(self, rng: np.random.Generator) -> States:
         count = self.settings.batch_size or self.BATCH
-        return self.dataset[rng.choice(self._rows, count, p=chances)]
+        return self.dataset[rng.choice(self._rows, count)]
 
     def precision(self) -> AbstractContextManager[Any]:
         return mixed_precision(self.agent.device)

@@ -1,7 +1,6 @@
 """Train a generator, with checkpoints from which an interrupted run carries on."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -27,6 +26,8 @@ from explainers.methods.safe_rl.generators import (
     trained_for,
 )
 from explainers.methods.safe_rl.learning import Learner
+from explainers.methods.safe_rl.loss_log import LossLog
+from explainers.methods.safe_rl.objects.reaction import refuse_if_unmoved
 from explainers.methods.safe_rl.settings import GeneratorSettings
 from explainers.methods.safe_rl.wanted import usual_actions, wanted_for
 from explainers.tasks.pixels.gray_levels import changes
@@ -34,11 +35,15 @@ from explainers.tasks.pixels.task import PixelTask
 
 CHECKPOINT, SHEETS, STATES = "checkpoint.pt", "sheets", "states"
 CHECKPOINT_MINUTES = 2.0
+LOG_STEPS = 25
 VALIDATION_STATES = 96
 LIBRARIES = ("xrl-study-platform", "torch")
 
+History = list[dict[str, float]]
+"""The step and the validation figures of each checkpoint."""
+
 OnStep = Callable[[Budget, dict[str, float]], None]
-"""Gets the latest losses and, once there has been a checkpoint, its `validity`."""
+"""Gets the losses' means over the last `LOG_STEPS`, and the last checkpoint's `validity`."""
 
 
 def train_generator(
@@ -57,20 +62,25 @@ def train_generator(
     if (out / DESCRIPTION).exists() and read_description(out)["training"].get("finished"):
         return read_config(out / DESCRIPTION)
     dataset = collect(task, agent, settings.states, dataset_folder or out / STATES, progress)
+    if not (out / CHECKPOINT).exists():
+        refuse_if_unmoved(task, agent, dataset, usual, settings.min_reaction)
     learner = class_for(settings, learner=True)(task, agent, dataset, usual, settings)
     budget, validation = Budget(settings.max_steps, settings.minutes), dict[str, float]()
-    if (out / CHECKPOINT).exists():
-        _resume(learner, budget, out / CHECKPOINT)
-    due = budget.minutes + CHECKPOINT_MINUTES
+    history = _resume(learner, budget, out / CHECKPOINT) if (out / CHECKPOINT).exists() else []
+    due, log, losses = budget.minutes + CHECKPOINT_MINUTES, LossLog(), dict[str, float]()
     budget.start()
     while True:
-        losses = _step(learner, budget) if budget.share < 1 else {}
-        if budget.minutes >= due or budget.share >= 1:
+        if budget.share < 1:
+            log.add(_step(learner, budget))
+        is_saved = budget.minutes >= due or budget.share >= 1
+        if is_saved or budget.steps % LOG_STEPS == 0:
+            losses = log.read(budget.steps)
+        if is_saved:
             validation = _validate(learner, out / SHEETS / f"step-{budget.steps:06}.png")
-            _checkpoint(learner, budget, out / CHECKPOINT)
-            save_generator(
-                learner.generator, out, about | _record(learner, budget, dataset, validation)
-            )
+            history.append({"step": budget.steps, **validation})
+            _checkpoint(learner, budget, history, out / CHECKPOINT)
+            record = _record(learner, budget, dataset, validation)
+            save_generator(learner.generator, out, about | record | {"history": history})
             due = budget.minutes + CHECKPOINT_MINUTES
         on_step(budget, losses | validation)
         if budget.share >= 1:
@@ -78,16 +88,11 @@ def train_generator(
             return read_config(out / DESCRIPTION)
 
 
-def _step(learner: Learner, budget: Budget) -> dict[str, float]:
+def _step(learner: Learner, budget: Budget) -> Mapping[str, torch.Tensor | float]:
     """Seeded by its number, so that a resumed run is the same as an unbroken one."""
     rng = np.random.default_rng([learner.settings.seed, budget.steps])
     torch.manual_seed(int(rng.integers(2**32)))
     losses = learner.step(rng, budget.share)
-    if diverged := [name for name, loss in losses.items() if not math.isfinite(loss)]:
-        raise ExplainerError(
-            f"Training diverged at step {budget.steps:,}: the {diverged[0]} loss is not a number. "
-            "Try a lower --learning-rate, in another folder."
-        )
     budget.spend(1)
     return losses
 
@@ -118,22 +123,27 @@ def _record(
     }
 
 
-def _checkpoint(learner: Learner, budget: Budget, path: Path) -> None:
+def _checkpoint(learner: Learner, budget: Budget, history: History, path: Path) -> None:
     state = {
         "networks": learner.state_dict(),
         "optimisers": [optimiser.state_dict() for optimiser in learner.optimisers],
         "used": [budget.steps, budget.minutes, budget.processor_minutes],
+        "history": history,
     }
     with replacing(path) as partial:
         torch.save(state, partial)
 
 
-def _resume(learner: Learner, budget: Budget, path: Path) -> None:
+def _resume(learner: Learner, budget: Budget, path: Path) -> History:
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)
         learner.load_state_dict(state["networks"])
         for optimiser, own in zip(learner.optimisers, state["optimisers"], strict=True):
             optimiser.load_state_dict(own)
         budget.steps, budget.minutes, budget.processor_minutes = state["used"]
+        return state.get("history", [])
     except Exception as error:  # torch and zipfile each fail in their own ways.
-        raise ExplainerError(f"{path} is damaged. Delete it to train from the start.") from error
+        raise ExplainerError(
+            f"{path} is damaged, or holds an earlier release's networks. Delete it to train from "
+            "the start."
+        ) from error

@@ -1,19 +1,26 @@
+import copy
 import json
+import math
 import shutil
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 import torch
 from django.core.management import CommandError, call_command
 from safetensors.torch import load_file, save_file
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 from explainers.agents.pixel_storage import save_pixel_agent
 from explainers.core.errors import ExplainerError
 from explainers.methods.safe_rl import generators, training
 from explainers.methods.safe_rl.dataset import collect
+from explainers.methods.safe_rl.gans.batches import Batches
 from explainers.methods.safe_rl.gans.networks import Critic
 from explainers.methods.safe_rl.gans.safe_rl import AttentionGenerator
 from explainers.methods.safe_rl.generators import class_for, load_generator
+from explainers.methods.safe_rl.loss_log import LossLog
 from explainers.methods.safe_rl.settings import GeneratorSettings
 from explainers.methods.safe_rl.training import train_generator
 from explainers.tasks.pixels import make_pixel_task
@@ -72,6 +79,7 @@ def test_an_interrupted_run_ends_with_the_same_weights(
     assert len(list((tmp_path / "broken" / "sheets").iterdir())) == 3
     stored = load_generator(tmp_path / "broken", settings.method, *shipped)
     assert stored.about["training"]["finished"]
+    assert [entry["step"] for entry in stored.about["history"]] == [1, 2, 3]
     with pytest.raises(ExplainerError, match="other settings"):
         train_generator(*shipped, settings.model_copy(update={"seed": 1}), tmp_path / "broken")
 
@@ -80,14 +88,17 @@ def test_an_interrupted_run_ends_with_the_same_weights(
     ("kind", "loss"),
     [
         ("default", "effect"),
-        ("paper-small", "reconstruction"),
-        ("huber", "cycle"),
+        ("paper-small", "class"),
+        ("huber", "classifier"),
         ("olson", "reconstruction"),
     ],
 )
 def test_each_method_learns(shipped, states_folder, kind, loss):
-    learner = learner_for(shipped, states_folder, **KINDS[kind], learning_rate=2e-3)
-    losses = [learner.step(np.random.default_rng(0), 0)[loss] for _ in range(15)]
+    rate = 2e-3 if kind == "default" else None
+    learner, losses = learner_for(shipped, states_folder, **KINDS[kind], learning_rate=rate), []
+    for _ in range(15):
+        torch.manual_seed(0)
+        losses.append(learner.step(np.random.default_rng(0), 0)[loss])
     assert losses[-1] < 0.8 * losses[0]
 
 
@@ -107,8 +118,72 @@ def test_a_step_works_in_mixed_precision(shipped, states_folder, monkeypatch, ki
     """As on a GPU, with the CPU's bfloat16 standing in."""
     learner = learner_for(shipped, states_folder, batch_size=2, **KINDS[kind])
     monkeypatch.setattr(learner, "precision", lambda: torch.autocast("cpu", torch.bfloat16))
-    assert np.isfinite(list(learner.step(np.random.default_rng(0), 0).values())).all()
+    assert all(map(math.isfinite, learner.step(np.random.default_rng(0), 0).values()))
     assert [name for name, part in learner.named_parameters() if part.grad is None] == []
+
+
+@pytest.mark.parametrize("kind", ["paper-small", "huber", "olson"])
+def test_a_step_passes_nothing_between_device_and_host(shipped, states_folder, monkeypatch, kind):
+    """Tensors on `meta` have no values to read back or branch on, and none comes from the host."""
+    task, agent = shipped[0], copy.deepcopy(shipped[1])
+    learner = learner_for((task, agent), states_folder, batch_size=2, **KINDS[kind])
+    learner.to("meta"), agent.to("meta")
+    learner.optimisers = [  # Fused Adam has no kernel for `meta`.
+        torch.optim.SGD(own.param_groups[0]["params"]) for own in learner.optimisers
+    ]
+    monkeypatch.setattr(learner, "precision", nullcontext)
+    monkeypatch.setattr("explainers.methods.safe_rl.gans.learning.SMALL_CRITIC_STEPS", 2)
+    log = LossLog()
+    with OnlyOnMeta():
+        log.add(learner.step(np.random.default_rng(0), 0))
+    with pytest.raises(RuntimeError, match="meta"):
+        log.read(1)
+
+
+class OnlyOnMeta(TorchDispatchMode):
+    def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+        given = tree_leaves((args, kwargs))
+        assert all(own.is_meta for own in given if torch.is_tensor(own)), operation
+        return operation(*args, **(kwargs or {}))
+
+
+@pytest.mark.parametrize("kind", ["paper-small", "huber"])
+def test_five_critic_steps_take_one_batch_of_fakes(shipped, states_folder, monkeypatch, kind):
+    monkeypatch.setattr("explainers.methods.safe_rl.gans.learning.SMALL_CRITIC_STEPS", 5)
+    learner, batches = learner_for(shipped, states_folder, batch_size=2, **KINDS[kind]), []
+    learner.generator.register_forward_pre_hook(lambda _, given: batches.append(len(given[0])))
+    learner.step(np.random.default_rng(0), 0)
+    assert batches == [8, 2, 2]
+    assert {int(own["step"]) for own in learner.optimisers[1].state.values()} == {5}
+
+
+@pytest.mark.parametrize("balanced", [False, True])
+def test_batches_are_training_states_with_another_usual_action(shipped, states_folder, balanced):
+    dataset = collect(*shipped, STATES, states_folder)
+    states = dataset[dataset.rows("training")]
+    counts = np.bincount(states.actions)
+    usual = [int(counts.argmax()), int(np.where(counts, counts, np.inf).argmin())]
+    torch.manual_seed(0)
+    batch = Batches(dataset, usual, balanced).draw(300)
+    row_of = {frames.tobytes(): row for row, frames in enumerate(states.frames)}
+    rows = [row_of[frames.tobytes()] for frames in (255 * batch.frames).round().byte().numpy()]
+    assert np.array_equal(batch.action, states.actions[rows])
+    assert np.array_equal(batch.saliency, states.saliency[rows])
+    assert set(batch.wanted.tolist()) == set(usual)
+    assert (batch.wanted != batch.action).all()
+    rare_share = 0.5 if balanced else counts[usual[1]] / counts.sum()
+    assert (batch.action == usual[1]).float().mean() == pytest.approx(rare_share, abs=0.08)
+
+
+def test_a_loss_that_is_briefly_not_a_number_stops_training_before_it_is_saved(
+    shipped, states_folder, tmp_path, monkeypatch
+):
+    losses = iter(torch.tensor([1.0, torch.nan, 1.0]))
+    settings = GeneratorSettings(method="huber", steps=3, states=STATES)
+    monkeypatch.setattr(class_for(settings, True), "update", lambda _: {"cycle": next(losses)})
+    with pytest.raises(ExplainerError, match="by step 3: the cycle loss is not a number"):
+        train_generator(*shipped, settings, tmp_path, states_folder)
+    assert not (tmp_path / "weights.safetensors").exists()
 
 
 @pytest.mark.parametrize("method", ["safe-rl", "huber", "olson"])
@@ -125,10 +200,10 @@ def test_the_paper_preset_takes_a_step(restless_agent, tmp_path, method):
 def test_the_paper_preset_has_the_papers_size(shipped, short_task):
     task = short_task("space-invaders")
     colour_planes = (3 + 4) * 64 * 7 * 7  # Three in, and three and a mask out.
-    count = sum(part.numel() for part in AttentionGenerator(task, shipped[1], True).parameters())
-    assert count == 8_480_704 - colour_planes
     with torch.device("meta"):
-        widths = [layer.out_channels for layer in Critic((128, 512), True).layers[::2]]
+        generator = AttentionGenerator(task, shipped[1], "paper")
+        widths = [layer.out_channels for layer in Critic((128, 512)).layers[::2]]
+    assert sum(part.numel() for part in generator.parameters()) == 8_480_704 - colour_planes
     assert widths == [64, 128, 256, 512, 1024, 2048]
 
 

@@ -1,77 +1,97 @@
 """GANterfactual-RL (Huber et al., 2023): StarGAN with the agent's actions as its domains.
 
 The agent only labels the data. What a picture's action is, the critic has to learn.
+
+The small networks depart from that in three ways. The generator adds a change to its input, since
+they are slow to learn to copy one. The critic's class head is a network of its own, with a penalty
+on its slope. And the adversarial loss has a quarter of the weight.
 """
 
-import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import cross_entropy, l1_loss
+from torch.nn.functional import cross_entropy, l1_loss, normalize
 
-from explainers.agents.convolutional import PixelAgent, as_tensor
+from explainers.agents.convolutional import PixelAgent
 from explainers.methods.safe_rl.gans.drawing import FreeGenerator
-from explainers.methods.safe_rl.gans.networks import Critic, Trunk, gradient_penalty
-from explainers.methods.safe_rl.gans.safe_rl import BETAS, CRITIC_STEPS, SMALL_RATE
-from explainers.methods.safe_rl.learning import Learner, adam
-from explainers.methods.safe_rl.wanted import draw_for_training
+from explainers.methods.safe_rl.gans.learning import AdversarialLearner
+from explainers.methods.safe_rl.gans.networks import Critic, Size, Trunk
+from explainers.methods.safe_rl.gans.small_networks import (
+    GrayLevels,
+    SmallCritic,
+    SmallEncoder,
+    SmallTrunk,
+)
+from explainers.methods.safe_rl.learning import adam
 from explainers.tasks.pixels.task import STACK, PixelTask
 
 CYCLE_WEIGHT = 10.0
 
+# For the small networks. The classifier's batch and rate are multiples of the generator's.
+CLASSIFIER_BATCHES, CLASSIFIER_RATE, SLOPE_WEIGHT = 3, 2.0, 0.02
+CHANGE_GAIN = 0.04
+SMALL_ADVERSARIAL_WEIGHT = 0.25
+
 
 class StarGenerator(FreeGenerator):
-    def __init__(self, task: PixelTask, agent: PixelAgent, full_size: bool) -> None:
-        super().__init__(task, agent, full_size)
-        self.trunk = Trunk(STACK, len(task.actions), STACK, full_size)
+    def __init__(self, task: PixelTask, agent: PixelAgent, size: Size) -> None:
+        super().__init__(task, agent, size)
+        shape = STACK, len(task.actions), STACK
+        self.levels = GrayLevels() if size == "small" else None
+        self.trunk = SmallTrunk(task.size, *shape) if self.levels else Trunk(*shape, size)
 
     def forward(self, frames: Tensor, wanted: Tensor) -> Tensor:
+        if self.levels:
+            return frames + CHANGE_GAIN * self.trunk(self.levels(frames), wanted)
         return (self.trunk(frames, wanted).tanh() + 1) / 2
 
     def draw(self, agent: PixelAgent, frames: Tensor, wanted: Tensor) -> Tensor:
         return self(frames, wanted)
 
 
-class HuberLearner(Learner):
-    BATCH, RATE = 8, 1e-4
+class HuberLearner(AdversarialLearner):
     generator: StarGenerator
 
     def build(self) -> None:
-        full_size = self.settings.preset == "paper"
-        self.generator = StarGenerator(self.task, self.agent, full_size)
-        self.critic = Critic(self.task.size, full_size, len(self.task.actions))
-        self.to(self.agent.device)
-        rate = self.rate if full_size else self.settings.learning_rate or SMALL_RATE
-        self.optimisers = [adam(self.generator, rate, BETAS), adam(self.critic, rate, BETAS)]
-        self._critic_steps = CRITIC_STEPS["paper" if full_size else "paper-small"]
-        # Each usual action is drawn equally often, however rare its states are.
-        actions = self.dataset.actions[self.dataset.rows("training")]
-        chances = np.isin(actions, self.usual) / np.bincount(actions)[actions]
-        self._chances = chances / chances.sum() if chances.any() else None
+        task = self.task
+        self.generator = StarGenerator(task, self.agent, "small" if self.is_small else "paper")
+        actions = len(task.actions)
+        self.critic = SmallCritic() if self.is_small else Critic(task.size, actions)
+        self.classifier = SmallEncoder(task.size, actions) if self.is_small else None
+        self.prepare(balanced=True)
+        self.make_optimisers()
+        if self.classifier:
+            self.optimisers.append(adam(self.classifier, CLASSIFIER_RATE * self.rate))
 
-    def step(self, rng: np.random.Generator, share: float) -> dict[str, float]:
-        for left in reversed(range(self._critic_steps)):
-            states, device = self.draw_states(rng, self._chances), self.agent.device
-            frames, action = as_tensor(states.frames, device), torch.from_numpy(states.actions)
-            wanted = torch.from_numpy(draw_for_training(self.usual, states.actions, rng)).to(device)
-            with torch.set_grad_enabled(not left), self.precision():
-                fake = self.generator(frames, wanted)
-            critic_loss = self._train_critic(frames, fake.detach(), action.to(device))
+    def update(self) -> dict[str, Tensor]:
+        self.train_critic_ahead(lambda batch: self.generator(batch.frames, batch.wanted))
+        frames, _, action, wanted = self.batches.draw(self.batch_size)
+        with self.precision():
+            fake = self.generator(frames, wanted)
+        judges = {"critic": self.train_critic(frames, fake.detach(), action)}
+        if self.classifier:
+            judges["classifier"] = self._train_classifier(self.classifier)
         with self.precision():
             realness, guess = self.critic(fake)
-            back = self.generator(fake, action.to(device))
+            guess = self.classifier.eval()(fake) if self.classifier else guess
+            back = self.generator(fake, action)
         losses = {
             "adversarial": -realness.mean(),
             "class": cross_entropy(guess, wanted),
             "cycle": l1_loss(back, frames),
         }
-        self.descend(0, losses["adversarial"] + losses["class"] + CYCLE_WEIGHT * losses["cycle"])
-        return {name: loss.item() for name, loss in {**losses, "critic": critic_loss}.items()}
+        adversarial = losses["adversarial"] * (SMALL_ADVERSARIAL_WEIGHT if self.is_small else 1)
+        self.descend(0, adversarial + losses["class"] + CYCLE_WEIGHT * losses["cycle"])
+        return losses | judges
 
-    def _train_critic(self, real: Tensor, fake: Tensor, action: Tensor) -> Tensor:
-        with self.precision():
-            scores, guess = self.critic(torch.cat([real, fake]))
-        of_real, of_fake = scores.chunk(2)
-        loss = of_fake.mean() - of_real.mean() + cross_entropy(guess[: len(real)], action)
-        loss = loss + gradient_penalty(lambda mixed: self.critic(mixed)[0], real, fake)
-        self.descend(1, loss)
+    def _train_classifier(self, classifier: SmallEncoder) -> Tensor:
+        """One step on real frames, with a penalty on its slope (Hoffman et al., 2019).
+
+        A steep classifier is turned by specks that the agent ignores, so only specks get drawn.
+        """
+        frames, _, action, _ = self.batches.draw(CLASSIFIER_BATCHES * self.batch_size)
+        guess = classifier.train()(frames.requires_grad_())
+        direction = normalize(torch.randn_like(guess))
+        (slope,) = torch.autograd.grad(guess, frames, direction, create_graph=True)
+        loss = cross_entropy(guess, action) + SLOPE_WEIGHT * slope.square().sum() / len(frames)
+        self.descend(2, loss)
         return loss.detach()

@@ -1,8 +1,9 @@
-"""StarGAN's generator trunk and critic (Choi et al., 2018), at full size or at a CPU's."""
+"""StarGAN's generator trunk and critic (Choi et al., 2018), at the papers' size."""
 
 import math
 from collections.abc import Callable
 from itertools import pairwise
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +12,9 @@ from torch.nn.functional import one_hot, pad
 from explainers.tasks.pixels.task import STACK
 
 PENALTY_WEIGHT = 10.0
+
+Size = Literal["paper", "small", "0.1.0"]
+"""Which networks a generator has. Those that release 0.1.0 gave a CPU are only ever loaded."""
 
 
 class Residual(nn.Module):
@@ -29,10 +33,10 @@ class Residual(nn.Module):
 class Trunk(nn.Module):
     """From planes in [0, 1] and an action, to `outputs` planes of the same size."""
 
-    def __init__(self, inputs: int, actions: int, outputs: int, full_size: bool) -> None:
+    def __init__(self, inputs: int, actions: int, outputs: int, size: Size) -> None:
         super().__init__()
         self.actions, inputs = actions, inputs + actions
-        if full_size:
+        if size == "paper":
             self.layers = nn.Sequential(
                 *_normed(nn.Conv2d(inputs, 64, 7, padding=3, bias=False)),
                 *_normed(nn.Conv2d(64, 128, 4, 2, 1, bias=False)),
@@ -42,7 +46,7 @@ class Trunk(nn.Module):
                 *_normed(nn.ConvTranspose2d(128, 64, 4, 2, 1, bias=False)),
                 nn.Conv2d(64, outputs, 7, padding=3, bias=False),
             )
-        else:  # Nothing runs at the picture's own resolution, where the time would go.
+        else:
             self.layers = nn.Sequential(
                 nn.Conv2d(inputs, 48, 4, 4),
                 nn.ReLU(),
@@ -64,16 +68,15 @@ class Trunk(nn.Module):
 class Critic(nn.Module):
     """A score for each patch and, if `actions` is given, a guess at the agent's action."""
 
-    def __init__(self, size: tuple[int, int], full_size: bool, actions: int = 0) -> None:
+    def __init__(self, size: tuple[int, int], actions: int = 0) -> None:
         super().__init__()
-        shrink, widths = (2, [64 * 2**i for i in range(6)]) if full_size else (4, [24, 32, 64])
-        widths = widths[: int(math.log2(min(size) / shrink)) + 1]  # As many halvings as fit.
-        layers: list[nn.Module] = [nn.Conv2d(STACK, widths[0], 4, shrink, int(full_size))]
+        widths = [64 * 2**i for i in range(6)][: int(math.log2(min(size)))]  # As many as fit.
+        layers: list[nn.Module] = [nn.Conv2d(STACK, widths[0], 4, 2, 1)]
         for inputs, outputs in pairwise(widths):
             layers += [nn.LeakyReLU(0.01), nn.Conv2d(inputs, outputs, 4, 2, 1)]
         self.layers = nn.Sequential(*layers, nn.LeakyReLU(0.01))
         self.patches = nn.Conv2d(widths[-1], 1, 3, padding=1, bias=False)
-        cells = math.prod(side // shrink // 2 ** (len(widths) - 1) for side in size)
+        cells = math.prod(side // 2 ** len(widths) for side in size)
         self.action = nn.Linear(widths[-1] * cells, actions, bias=False) if actions else None
 
     def forward(self, frames: Tensor) -> tuple[Tensor, Tensor | None]:
@@ -82,11 +85,17 @@ class Critic(nn.Module):
         return self.patches(features).float().mean(dim=(1, 2, 3)), guess
 
 
-def gradient_penalty(score: Callable[[Tensor], Tensor], real: Tensor, fake: Tensor) -> Tensor:
-    """WGAN-GP's (Gulrajani et al., 2017). Call it in full precision: it is a second derivative."""
+def gradient_penalty(
+    score: Callable[[Tensor], Tensor], real: Tensor, fake: Tensor, one_sided: bool = False
+) -> Tensor:
+    """WGAN-GP's (Gulrajani et al., 2017). Call it in full precision: it is a second derivative.
+
+    If `one_sided`, only slopes over 1 are penalised (Petzka et al., 2018).
+    """
     mixed = torch.lerp(real, fake, torch.rand(len(real), 1, 1, 1, device=real.device))
     (slope,) = torch.autograd.grad(score(mixed.requires_grad_()).sum(), mixed, create_graph=True)
-    return PENALTY_WEIGHT * (slope.flatten(1).norm(dim=1) - 1).square().mean()
+    excess = slope.flatten(1).norm(dim=1) - 1
+    return PENALTY_WEIGHT * (excess.relu() if one_sided else excess).square().mean()
 
 
 def _normed(layer: nn.Conv2d | nn.ConvTranspose2d) -> list[nn.Module]:

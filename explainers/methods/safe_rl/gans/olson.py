@@ -6,14 +6,16 @@ its input. New ones are found by descent in a Wasserstein autoencoder of the age
 
 import math
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss, normalize, one_hot
 
-from explainers.agents.convolutional import PixelAgent, as_tensor
+from explainers.agents.convolutional import PixelAgent
 from explainers.methods.safe_rl.gans.drawing import FreeGenerator
-from explainers.methods.safe_rl.learning import Learner, adam
+from explainers.methods.safe_rl.gans.learning import FreeLearner
+from explainers.methods.safe_rl.gans.networks import Size
+from explainers.methods.safe_rl.gans.small_networks import SmallDecoder, SmallEncoder
+from explainers.methods.safe_rl.learning import adam
 from explainers.tasks.pixels.task import STACK, PixelTask
 
 CODE, SPHERE = 16, 128
@@ -22,19 +24,32 @@ KERNEL_SCALES = (0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0)
 LEAD, DESCENT_STEPS, DESCENT_LENGTH = 0.05, 300, 0.01
 SHRINK = 16
 
+SMALL_LEAD, SMALL_ENTROPY_WEIGHT = 0.8, 50.0
+CHANCES_GAIN = 4.0  # So that probabilities vary about as much as the standardised code does.
+COMMON_SHARE, MAX_LEVEL_WEIGHT = 0.1, 10.0
+
 
 class OlsonGenerator(FreeGenerator):
     temperature: Tensor
     """Q-values lie too close together to make telling probabilities, so they are spread first."""
     feature_scale: Tensor
 
-    def __init__(self, task: PixelTask, agent: PixelAgent, full_size: bool) -> None:
-        super().__init__(task, agent, full_size)
-        width, actions, features = (
-            128 if full_size else 32,
-            len(task.actions),
-            agent.architecture.features,
-        )
+    def __init__(self, task: PixelTask, agent: PixelAgent, size: Size) -> None:
+        super().__init__(task, agent, size)
+        actions, features = len(task.actions), agent.architecture.features
+        self.decoder = SmallDecoder(task.size, CODE + actions) if size == "small" else None
+        if self.decoder:
+            self.encoder = nn.Sequential(
+                SmallEncoder(task.size, CODE), nn.BatchNorm1d(CODE, affine=False)
+            )
+        else:
+            self._build_autoencoder(task, 128 if size == "paper" else 32, actions)
+        self.onto_sphere = _dense(features, 256, SPHERE)
+        self.from_sphere = _dense(SPHERE, 256, features)
+        self.register_buffer("temperature", torch.tensor(1.0))
+        self.register_buffer("feature_scale", torch.tensor(1.0))
+
+    def _build_autoencoder(self, task: PixelTask, width: int, actions: int) -> None:
         self.size, self.cells = task.size, [math.ceil(side / SHRINK) for side in task.size]
         self.encoder = nn.Sequential(
             *(nn.Conv2d(STACK, width // 2, 4, 4), nn.LeakyReLU(0.2)),
@@ -50,17 +65,15 @@ class OlsonGenerator(FreeGenerator):
                 nn.ConvTranspose2d(width + actions, STACK, 4, 4),
             ]
         )
-        self.onto_sphere, self.from_sphere = (
-            _dense(features, 256, SPHERE),
-            _dense(SPHERE, 256, features),
-        )
-        self.register_buffer("temperature", torch.tensor(1.0))
-        self.register_buffer("feature_scale", torch.tensor(1.0))
 
     def encode(self, frames: Tensor) -> Tensor:
+        if self.decoder:
+            return self.encoder(frames)
         return self.encoder((4 * frames - 2).contiguous(memory_format=torch.channels_last)).float()
 
     def decode(self, code: Tensor, chances: Tensor) -> Tensor:
+        if self.decoder:
+            return self.decoder(torch.cat([code, CHANCES_GAIN * chances], dim=1))
         values = self.seed(torch.cat([code, chances], dim=1)).view(len(code), -1, *self.cells)
         for enlarge in self.enlargers:
             planes = chances[..., None, None].expand(-1, -1, *values.shape[2:])
@@ -73,14 +86,18 @@ class OlsonGenerator(FreeGenerator):
 
     def draw(self, agent: PixelAgent, frames: Tensor, wanted: Tensor) -> Tensor:
         point = normalize(self.onto_sphere(agent.trunk(frames) / self.feature_scale))
+        lead = SMALL_LEAD if self.decoder else LEAD
         for _ in range(DESCENT_STEPS):
             with torch.enable_grad():
                 features = self.from_sphere(point.requires_grad_()) * self.feature_scale
-                chances = self.chances(agent, features)
+                logits = agent.scores_from(features) / self.temperature
+                chances = logits.softmax(dim=1)
                 is_wanted = one_hot(wanted, chances.shape[1])
                 own = (chances * is_wanted).sum(dim=1)
-                (slope,) = torch.autograd.grad((own + 1e-12).log().sum(), point)
-            is_behind = own - (chances * (1 - is_wanted)).amax(dim=1) < LEAD
+                # The small networks' sharper probabilities can round to zero, which has no slope.
+                gain = logits.log_softmax(1) * is_wanted if self.decoder else (own + 1e-12).log()
+                (slope,) = torch.autograd.grad(gain.sum(), point)
+            is_behind = own - (chances * (1 - is_wanted)).amax(dim=1) < lead
             if not is_behind.any():
                 break
             point = normalize(
@@ -89,29 +106,29 @@ class OlsonGenerator(FreeGenerator):
         return self.decode(self.encode(frames), chances.detach())
 
 
-class OlsonLearner(Learner):
+class OlsonLearner(FreeLearner):
     BATCH, RATE = 16, 1e-4
-    SMALL_RATE = 1e-3
+    SMALL_BATCH, SMALL_RATE = 32, 2e-3
     generator: OlsonGenerator
+    kernel_scales: Tensor
+    level_weights: Tensor
 
     def build(self) -> None:
-        agent, full_size = self.agent, self.settings.preset == "paper"
-        self.generator = OlsonGenerator(self.task, agent, full_size)
+        agent = self.agent
+        self.generator = OlsonGenerator(self.task, agent, "small" if self.is_small else "paper")
         self.adversary = _dense(CODE, 64, len(self.task.actions))
-        self.to(agent.device)
-        features = agent.trunk(as_tensor(self.dataset.sample("training", 128).frames, agent.device))
+        self.register_buffer("kernel_scales", torch.tensor(KERNEL_SCALES), persistent=False)
+        frames = self.prepare()
+        self.register_buffer("level_weights", _level_weights(frames), persistent=False)
+        features = agent.trunk(frames)
         self.generator.feature_scale.copy_(features.square().mean().sqrt().clamp(min=1e-6))
-        self.generator.temperature.copy_(
-            agent.scores_from(features).std(dim=1).median().clamp(1e-6, 1)
-        )
-        rate = self.rate if full_size else self.settings.learning_rate or self.SMALL_RATE
-        self.optimisers = [adam(self.generator, rate), adam(self.adversary, rate)]
+        scores = agent.scores_from(features)
+        spreads = -scores.topk(2).values.diff() if self.is_small else scores.std(dim=1)
+        self.generator.temperature.copy_(spreads.median().clamp(1e-6, 1))
+        self.optimisers = [adam(self.generator, self.rate), adam(self.adversary, self.rate)]
 
-    def step(self, rng: np.random.Generator, share: float) -> dict[str, float]:
-        generator, frames = (
-            self.generator,
-            as_tensor(self.draw_states(rng).frames, self.agent.device),
-        )
+    def update(self) -> dict[str, Tensor]:
+        generator, frames = self.generator, self.batches.draw(self.batch_size).frames
         features = self.agent.trunk(frames)
         chances, features = (
             generator.chances(self.agent, features),
@@ -126,19 +143,34 @@ class OlsonLearner(Learner):
             self.adversary(code).log_softmax(dim=1),
             normalize(generator.onto_sphere(features)),
         )
+        entropy_weight = SMALL_ENTROPY_WEIGHT if self.is_small else ENTROPY_WEIGHT
+        prior = normalize(torch.randn_like(point))
         losses = {
-            "reconstruction": mse_loss(redrawn, frames, reduction="sum") / len(frames),
-            "negative_entropy": ENTROPY_WEIGHT * (guess.exp() * guess).sum(dim=1).mean(),
+            "reconstruction": self._squared_error(redrawn, frames) / len(frames),
+            "negative_entropy": entropy_weight * (guess.exp() * guess).sum(dim=1).mean(),
             "features": mse_loss(generator.from_sphere(point), features),
-            "discrepancy": _discrepancy(point, normalize(torch.randn_like(point))),
+            "discrepancy": _discrepancy(point, prior, self.kernel_scales),
         }
         self.descend(0, sum(losses.values()))
-        return {name: loss.item() for name, loss in {**losses, "adversary": adversary_loss}.items()}
+        return losses | {"adversary": adversary_loss}
+
+    def _squared_error(self, redrawn: Tensor, frames: Tensor) -> Tensor:
+        """Summed over pixels. For the small networks, pixels of rare gray levels count more."""
+        if not self.is_small:
+            return mse_loss(redrawn, frames, reduction="sum")
+        weights = self.level_weights.index_select(0, (255 * frames).round_().int().flatten())
+        return weights @ mse_loss(redrawn, frames, reduction="none").flatten()
 
 
-def _discrepancy(points: Tensor, prior: Tensor) -> Tensor:
+def _level_weights(frames: Tensor) -> Tensor:
+    """A weight for each of the 256 gray levels: 1 for the common ones, and more the rarer."""
+    shares = (255 * frames).round().int().flatten().bincount(minlength=256) / frames.numel()
+    return (COMMON_SHARE / shares).clamp(1, MAX_LEVEL_WEIGHT)
+
+
+def _discrepancy(points: Tensor, prior: Tensor, kernel_scales: Tensor) -> Tensor:
     """The unbiased MMD, averaged over inverse multiquadric kernels. Both lie on the unit sphere."""
-    scales, count = 2 * points.new_tensor(KERNEL_SCALES)[:, None, None], len(points)
+    scales, count = 2 * kernel_scales[:, None, None], len(points)
 
     def kernel(first: Tensor, second: Tensor) -> Tensor:
         return (scales / (scales + 2 - 2 * first @ second.T)).mean(dim=0)

@@ -1,61 +1,65 @@
 """SAFE-RL as published (Samadi et al., 2024), with the values of the authors' code.
 
 It has no separate head for a colour picture, because the agent would never judge that picture.
+`paper-small` has the same losses and weights, on the networks of `small_networks.py`.
 """
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, l1_loss
 
-from explainers.agents.convolutional import PixelAgent, as_tensor
+from explainers.agents.convolutional import PixelAgent
+from explainers.methods.safe_rl.gans.batches import Batch
 from explainers.methods.safe_rl.gans.drawing import FreeGenerator
-from explainers.methods.safe_rl.gans.networks import Critic, Trunk, gradient_penalty
-from explainers.methods.safe_rl.learning import Learner, adam
+from explainers.methods.safe_rl.gans.learning import AdversarialLearner
+from explainers.methods.safe_rl.gans.networks import Critic, Size, Trunk
+from explainers.methods.safe_rl.gans.small_networks import GrayLevels, SmallCritic, SmallTrunk
 from explainers.methods.safe_rl.saliency import at_size, eigen_cam, saliency_cells
-from explainers.methods.safe_rl.wanted import draw_for_training
 from explainers.tasks.pixels.task import STACK, PixelTask
 
-BETAS = (0.5, 0.999)
 RECONSTRUCTION_WEIGHT = 10.0
-CRITIC_STEPS = {"paper": 5, "paper-small": 1}
-SMALL_RATE = 5e-4  # It has a hundredth of the updates to learn in.
+# For the small networks. Masks start nearly closed, and move faster than what is drawn in them.
+FIRST_LOGIT, CONTENT_GAIN = -2.0, 0.25
 
 
 class AttentionGenerator(FreeGenerator):
-    def __init__(self, task: PixelTask, agent: PixelAgent, full_size: bool) -> None:
-        super().__init__(task, agent, full_size)
-        self.trunk = Trunk(STACK + 1, len(task.actions), 2 * STACK + 1, full_size)
+    def __init__(self, task: PixelTask, agent: PixelAgent, size: Size) -> None:
+        super().__init__(task, agent, size)
+        shape = STACK + 1, len(task.actions), 2 * STACK + 1
+        self.levels = GrayLevels() if size == "small" else None
+        self.trunk = SmallTrunk(task.size, *shape) if self.levels else Trunk(*shape, size)
 
     def forward(self, frames: Tensor, saliency: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
         """The counterfactual, and the saliency that it expects the agent to have there."""
-        outputs = self.trunk(torch.cat([frames, saliency], dim=1), wanted).sigmoid()
+        seen = self.levels(frames) if self.levels else frames
+        outputs = self.trunk(torch.cat([seen, saliency], dim=1), wanted)
         content, mask, next_saliency = outputs.split([STACK, STACK, 1], dim=1)
-        return mask * content + (1 - mask) * frames, next_saliency
+        if self.levels:
+            content = CONTENT_GAIN * content + self.levels.median.logit(eps=0.02)
+            mask, next_saliency = mask + FIRST_LOGIT, next_saliency + FIRST_LOGIT
+        return torch.lerp(frames, content.sigmoid(), mask.sigmoid()), next_saliency.sigmoid()
 
     def draw(self, agent: PixelAgent, frames: Tensor, wanted: Tensor) -> Tensor:
         return self(frames, at_size(saliency_cells(agent, frames), frames.shape[2:]), wanted)[0]
 
 
-class PaperLearner(Learner):
-    BATCH, RATE = 8, 1e-4
+class PaperLearner(AdversarialLearner):
     generator: AttentionGenerator
 
     def build(self) -> None:
-        full_size = self.settings.preset == "paper"
-        self.generator = AttentionGenerator(self.task, self.agent, full_size)
-        self.critic = Critic(self.task.size, full_size)
-        self.to(self.agent.device)
-        rate = self.rate if full_size else self.settings.learning_rate or SMALL_RATE
-        self.optimisers = [adam(self.generator, rate, BETAS), adam(self.critic, rate, BETAS)]
+        task = self.task
+        self.generator = AttentionGenerator(task, self.agent, "small" if self.is_small else "paper")
+        self.critic = SmallCritic() if self.is_small else Critic(task.size)
+        self.prepare()
+        self.make_optimisers()
 
-    def step(self, rng: np.random.Generator, share: float) -> dict[str, float]:
-        """The critic's last batch is also the generator's, so its forward pass is made once."""
-        for left in reversed(range(CRITIC_STEPS[self.settings.preset])):
-            frames, saliency, action, wanted = self._batch(rng)
-            with torch.set_grad_enabled(not left), self.precision():
-                fake, next_saliency = self.generator(frames, saliency, wanted)
-            critic_loss = self._train_critic(frames, fake.detach())
+    def update(self) -> dict[str, Tensor]:
+        self.train_critic_ahead(self._forge)
+        frames, cells, action, wanted = self.batches.draw(self.batch_size)
+        saliency = at_size(cells, self.task.size)
+        with self.precision():
+            fake, next_saliency = self.generator(frames, saliency, wanted)
+        critic_loss = self.train_critic(frames, fake.detach(), action)
         with self.precision():
             back, saliency_back = self.generator(fake, next_saliency, action)
             realness, _ = self.critic(fake)
@@ -74,20 +78,8 @@ class PaperLearner(Learner):
             "prediction": self.settings.prediction_weight,
         }
         self.descend(0, sum(weights.get(name, 1) * loss for name, loss in losses.items()))
-        return {name: loss.item() for name, loss in {**losses, "critic": critic_loss}.items()}
+        return losses | {"critic": critic_loss}
 
-    def _batch(self, rng: np.random.Generator) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        states, device = self.draw_states(rng), self.agent.device
-        wanted = draw_for_training(self.usual, states.actions, rng)
-        cells, action, aim = (
-            torch.from_numpy(part).to(device) for part in (states.saliency, states.actions, wanted)
-        )
-        return as_tensor(states.frames, device), at_size(cells, self.task.size), action, aim
-
-    def _train_critic(self, real: Tensor, fake: Tensor) -> Tensor:
-        with self.precision():
-            of_real, of_fake = self.critic(torch.cat([real, fake]))[0].chunk(2)
-        penalty = gradient_penalty(lambda mixed: self.critic(mixed)[0], real, fake)
-        loss = of_fake.mean() - of_real.mean() + penalty
-        self.descend(1, loss)
-        return loss.detach()
+    def _forge(self, batch: Batch) -> Tensor:
+        saliency = at_size(batch.saliency, self.task.size)
+        return self.generator(batch.frames, saliency, batch.wanted)[0]
