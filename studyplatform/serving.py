@@ -63,6 +63,11 @@ def site_url(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def stop_on_sigterm() -> None:
+    """As on Ctrl+C, so that child processes are stopped in good order."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+
+
 def serve(listener: socket.socket, *, with_worker: bool = True) -> None:
     """Returns on Ctrl+C or SIGTERM."""
     address = listener.getsockname()[0]
@@ -74,7 +79,7 @@ def serve(listener: socket.socket, *, with_worker: bool = True) -> None:
     if hasattr(socket, "TCP_USER_TIMEOUT"):  # waitress never closes a connection with data unsent.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, STALLED_MS)
     tuning.allow_open_files(4 * CONNECTION_LIMIT)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    stop_on_sigterm()
     tuning.share_one_heap()
     tuning.warm_up()
     request_started.connect(trust_recent_connection)

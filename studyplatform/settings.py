@@ -191,7 +191,8 @@ QUIET_LOGGERS = ("axes", "django", "waitress.queue", "httpx", "httpcore")  # htt
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "formatters": {"discreet": {"()": "studyplatform.secret_links.Formatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {name: {"level": "ERROR"} for name in QUIET_LOGGERS},
 }
