@@ -22,15 +22,7 @@ class Realism:
 
     def __init__(self, real: Frames) -> None:
         self.real_states = min(len(real), MAX_REAL_STATES)
-        keys, patches = [], []
-        for frames in np.array_split(real[:MAX_REAL_STATES], self.real_states // 16 + 1):
-            padded = _padded(frames)
-            own = _fingerprints(padded)
-            distinct, first = np.unique(own, return_index=True)
-            keys.append(distinct)
-            patches.append(_patches(padded, np.unravel_index(first, own.shape)))
-        _, first = np.unique(np.concatenate(keys), return_index=True)
-        self._real = KDTree(np.concatenate(patches)[first], leafsize=32)
+        self._real = KDTree(distinct_patches(real[:MAX_REAL_STATES]), leafsize=32)
 
     def __call__(self, originals: Frames, counterfactuals: Frames) -> NDArray[np.float64]:
         return np.array([self._of(*pair) for pair in zip(originals, counterfactuals, strict=True)])
@@ -45,6 +37,19 @@ class Realism:
             patches, distance_upper_bound=TOLERANCE_LEVELS * PATCH + 1e-9
         )
         return float(np.isfinite(distances).mean())
+
+
+def distinct_patches(states: Frames) -> NDArray[np.uint8]:
+    """(patches, 25): the gray levels of each patch that occurs in these states."""
+    keys, patches = [], []
+    for frames in np.array_split(states, len(states) // 16 + 1):
+        padded = _padded(frames)
+        own = _fingerprints(padded)
+        distinct, first = np.unique(own, return_index=True)
+        keys.append(distinct)
+        patches.append(_patches(padded, np.unravel_index(first, own.shape)))
+    _, first = np.unique(np.concatenate(keys), return_index=True)
+    return np.concatenate(patches)[first]
 
 
 def _padded(frames: Frames) -> Frames:

@@ -10,7 +10,8 @@ from explainers.agents.convolutional import as_tensor
 from explainers.core.errors import ExplainerError
 from explainers.methods.safe_rl.generators import load_generator
 from explainers.methods.safe_rl.objects.edits import edited, still_possible
-from explainers.methods.safe_rl.objects.finding import find_objects, views_of
+from explainers.methods.safe_rl.objects.finding import find_objects
+from explainers.methods.safe_rl.objects.views import views_of
 from explainers.methods.safe_rl.saliency import at_size
 from explainers.methods.safe_rl.scenes.edits import draw
 from explainers.methods.safe_rl.settings import GeneratorSettings

@@ -5,8 +5,8 @@ it. An edit touches about 1% of the pixels, so these loops visit those alone and
 size of the picture.
 """
 
-import math
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,11 +19,11 @@ from explainers.methods.safe_rl.objects.finding import (
     RIGHT,
     TOP,
     Found,
-    Views,
     compiled,
     first_figure,
 )
 from explainers.methods.safe_rl.objects.library import Library
+from explainers.methods.safe_rl.objects.views import Views
 from explainers.tasks.pixels.task import STACK, Frames, PixelTask
 
 MOMENTS_PER_FRAME = 4
@@ -54,7 +54,8 @@ def list_options(
         picture = views.frames[i], views.corners[i], found.labels[i]
         present = np.flatnonzero(~np.isnan(found.boxes[i]).all(axis=(1, 2)))
         _mark_clear(pasted[i], replaced, found.boxes[i], present, *task.size, allowed[i, in_view:])
-        _sum_erasures(*picture, library.ground, library.origin, saliency[i], sums[i])
+        bare = _bare_ground(library, views, i)
+        _sum_erasures(views.frames[i], found.labels[i], bare, saliency[i], sums[i])
         own = allowed[i, in_view:], sums[i, in_view:]
         _sum_pastes(*picture, library.pixels, library.starts, replaced, saliency[i], *own)
     allowed[:, :in_view] = sums[:, :in_view, CHANGE] > 0
@@ -90,29 +91,30 @@ def edited(library: Library, views: Views, found: Found, choices: NDArray[np.int
     """`choices` is (states, n), and the result (states, n, 4, height, width)."""
     results = np.repeat(views.frames[:, None], choices.shape[1], axis=1)
     in_view, replaced = found.boxes.shape[1] - 1, replaced_by(library)
+    bare = cache(partial(_bare_ground, library, views))
     for (i, n), choice in np.ndenumerate(choices):
         picture = results[i, n], views.corners[i], found.labels[i]
         erased = choice if choice < in_view else replaced[choice - in_view]
         if erased != GROUND:
-            _erase(*picture, library.ground, library.origin, found.boxes[i, erased], erased)
+            np.copyto(results[i, n], bare(i), where=found.labels[i] == erased)
         if choice >= in_view:
             start, end = library.starts[choice - in_view : choice - in_view + 2]
             _paste(*picture, library.pixels[start:end], erased)
     return results
 
 
-@compiled
-def _erase(
-    frames: Any, corners: Any, labels: Any, ground: Any, origin: Any, boxes: Any, number: int
-) -> None:
-    for frame in range(STACK):
-        if not math.isnan(boxes[frame, TOP]):
-            for row in range(int(boxes[frame, TOP]), int(boxes[frame, BOTTOM])):
-                for column in range(int(boxes[frame, LEFT]), int(boxes[frame, RIGHT])):
-                    if labels[frame, row, column] == number:
-                        frames[frame, row, column] = _under(
-                            ground, origin, corners, frame, row, column
-                        )
+def _bare_ground(library: Library, views: Views, state: int) -> Frames:
+    """(4, height, width): what would be seen in a state if nothing were on the ground."""
+    if views.road is not None:
+        return views.road[state]
+    (height, width), corners = views.frames.shape[2:], views.corners[state] - library.origin
+    crops = (
+        library.ground.take(top + np.arange(height), axis=0, mode="clip").take(
+            left + np.arange(width), axis=1, mode="clip"
+        )
+        for top, left in corners
+    )
+    return np.stack(list(crops))
 
 
 @compiled
@@ -124,21 +126,13 @@ def _paste(frames: Any, corners: Any, labels: Any, pixels: Any, replaced: int) -
 
 
 @compiled
-def _sum_erasures(
-    frames: Any,
-    corners: Any,
-    labels: Any,
-    ground: Any,
-    origin: Any,
-    saliency: Any,
-    sums: Any,
-) -> None:
+def _sum_erasures(frames: Any, labels: Any, bare: Any, saliency: Any, sums: Any) -> None:
     for frame in range(STACK):
         for row in range(frames.shape[1]):
             for column in range(frames.shape[2]):
                 number = labels[frame, row, column]
                 if number >= 0:
-                    level = _under(ground, origin, corners, frame, row, column)
+                    level = bare[frame, row, column]
                     _add(sums, number, level, frames, saliency, frame, row, column)
 
 
@@ -231,9 +225,3 @@ def _is_free(labels: Any, frame: int, row: int, column: int, replaced: int) -> b
     return is_inside and (
         labels[frame, row, column] == GROUND or labels[frame, row, column] == replaced
     )
-
-
-@compiled
-def _under(ground: Any, origin: Any, corners: Any, frame: int, row: int, column: int) -> int:
-    y, x = row + corners[frame, 0] - origin[0], column + corners[frame, 1] - origin[1]
-    return ground[min(max(y, 0), ground.shape[0] - 1), min(max(x, 0), ground.shape[1] - 1)]

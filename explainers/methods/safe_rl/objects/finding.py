@@ -9,8 +9,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from explainers.methods.safe_rl.dataset import States
 from explainers.methods.safe_rl.objects.games import Game, split_figures
+from explainers.methods.safe_rl.objects.views import KNOWN_CARS, Views
 from explainers.tasks.pixels.camera import ASPHALT, PAINT
 from explainers.tasks.pixels.task import STACK, Frames, PixelTask
 
@@ -26,37 +26,12 @@ compiled = njit(cache=True, error_model="numpy", forceinline=True, _nrt=False)
 
 
 @dataclass(frozen=True)
-class Views:
-    """Frames, with what the agent knows of itself: where it is, and which car is its own."""
-
-    frames: Frames
-    corners: NDArray[np.int64]
-    """(states, 4, 2): the row and column of each frame's corner on the ground."""
-    ego: NDArray[np.bool_]
-    """Like `frames`. These pixels are never changed."""
-
-    def __len__(self) -> int:
-        return len(self.frames)
-
-    def __getitem__(self, rows: Any) -> "Views":
-        return Views(self.frames[rows], self.corners[rows], self.ego[rows])
-
-
-@dataclass(frozen=True)
 class Found:
     labels: NDArray[np.int16]
     """Like the frames."""
     boxes: NDArray[np.float32]
     """(states, objects + 1, 4 frames, 4 sides) in a frame's pixels; NaN where absent. The last
     is the ego's, and a game's figures come just before it."""
-
-
-def views_of(task: PixelTask, states: States) -> Views:
-    if task.road is None or states.poses is None:
-        corners = np.zeros((len(states), STACK, 2), dtype=np.int64)
-        return Views(states.frames, corners, np.zeros(states.frames.shape, dtype=np.bool_))
-    ego = task.road.camera.ego_pixels(states.poses)
-    return Views(states.frames, np.ascontiguousarray(task.road.corners(states.poses)), ego)
 
 
 def most_in_view(task: PixelTask) -> int:
@@ -71,17 +46,21 @@ def first_figure(task: PixelTask, game: Game | None) -> int:
 
 def find_objects(task: PixelTask, views: Views, ground: Frames, game: Game | None = None) -> Found:
     """`ground` is the level of each pixel with nothing on it, which only a game needs."""
-    figures: list[Any] = []
+    known: list[Any] = []  # A mask for each object that need not be followed.
     if task.road:
         asphalt, paint = task.road.camera.gray([ASPHALT, PAINT])
         is_object = (views.frames != asphalt) & (views.frames != paint)
         stride = [metres * task.road.camera.scaling for metres in task.road.stride_m]
+        if views.cars is not None:
+            known = [views.cars == car for car in range(KNOWN_CARS)]
+            is_object &= views.cars < 0
     else:
         contrast = views.frames.astype(np.int16) - ground
-        is_object, stride = abs(contrast) >= GROUND_LEVELS, [GAME_STRIDE_PX, GAME_STRIDE_PX]
+        is_object = abs(contrast) >= (game.faintest if game else GROUND_LEVELS)
+        stride = [GAME_STRIDE_PX, GAME_STRIDE_PX]
         if game:
-            figures, is_object = split_figures(game, contrast, is_object)
-    others = first_figure(task, game)
+            known, is_object = split_figures(game, contrast, is_object)
+    others = most_in_view(task) - len(known)
     most, labels = most_in_view(task), np.full(views.frames.shape, GROUND, dtype=np.int16)
     boxes = np.full((len(views), most + 1, STACK, 4), np.nan, dtype=np.float32)
     pieces = np.empty((MAX_PIECES, 4), dtype=np.float32)
@@ -94,7 +73,7 @@ def find_objects(task: PixelTask, views: Views, ground: Frames, game: Game | Non
         )
         _follow(pieces[:count], boxes[state, :others], views.corners[state], frame, *stride, owners)
         _relabel(own, owners)
-    for number, mask in enumerate(figures, others):
+    for number, mask in enumerate(known, others):
         labels[mask], boxes[:, number] = number, _boxes_of(mask)
     return Found(labels, boxes)
 

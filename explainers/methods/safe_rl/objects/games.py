@@ -23,6 +23,7 @@ class Figure:
     contrast: tuple[int, int] | None
     """The range of gray levels above the ground of a pixel that it covers fully. With None, the
     figure is whatever the earlier figures leave in its rows and columns, and it can be absent."""
+    is_moved: bool = True
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Game:
     figures: tuple[Figure, ...]
     smallest_px: int = 1
     """Smaller things, such as pellets, count as ground."""
+    faintest: int = 8
+    """So does a pixel that is fewer gray levels than this from it."""
 
 
 COURT, MAZE = slice(13, 78), slice(1, 68)
@@ -40,9 +43,11 @@ GAMES = {
         COURT,
         (
             Figure("paddle", COURT, slice(73, 76), (58, 78)),
-            Figure("opponent", COURT, slice(8, 11), (58, 63)),
+            # It follows the ball by a fixed rule, so it would be out of place anywhere else.
+            Figure("opponent", COURT, slice(8, 11), (58, 63), is_moved=False),
             Figure("ball", COURT, EVERY_COLUMN, None),
         ),
+        faintest=1,
     ),
     "space-invaders": Game(
         slice(8, 78), (Figure("cannon", slice(74, 78), EVERY_COLUMN, (85, 150)),)

@@ -28,13 +28,12 @@ from explainers.methods.safe_rl.objects.edits import (
 )
 from explainers.methods.safe_rl.objects.finding import (
     Found,
-    Views,
     find_objects,
     first_figure,
     most_in_view,
-    views_of,
 )
 from explainers.methods.safe_rl.objects.library import Library
+from explainers.methods.safe_rl.objects.views import Views, views_of
 from explainers.methods.safe_rl.saliency import at_size, eigen_cam
 from explainers.methods.safe_rl.settings import MAX_PASSES
 from explainers.tasks.pixels.task import Frames, PixelTask
@@ -88,7 +87,7 @@ class ObjectGenerator(nn.Module):
     ) -> Frames:
         """A single pass stands as it is. Of several, one that brings the wanted action no nearer
         is undone, and not made again."""
-        views = views_of(self.task, replace(states, frames=states.frames.copy()))
+        views = views_of(self.task, states)
         if passes == 1:
             look = self.look(agent, views, wanted)
             return self._pass(agent, look, look.options.allowed, MAX_EDITS)[0]
@@ -104,7 +103,9 @@ class ObjectGenerator(nn.Module):
             new_lead = self._steady_lead(agent, results, wanted[rows])
             helps = (new_lead > lead[rows]) & is_open.any(axis=1)
             tried[rows, choices], kept = True, rows[helps]
-            views.frames[kept], lead[kept] = results[helps], new_lead[helps]
+            frames = views.frames.copy()
+            frames[kept], lead[kept] = results[helps], new_lead[helps]
+            views = views.showing(frames)
             edits[kept] += counts[helps]
             tried[kept, : self.in_view] = False  # The objects in view are numbered anew.
         return views.frames

@@ -1,56 +1,35 @@
 """Train the object generator with SAFE-RL's losses.
 
 A choice of object has no gradient. So a few edits are drawn by their attention, each is made and
-given its class, fuse and adversarial loss, and the attention is trained to rank them by the sum.
+given its class, fuse and critic's loss, and the attention is trained to rank them by the sum.
 """
 
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import cross_entropy, interpolate, l1_loss, smooth_l1_loss, softplus
-from torch.nn.utils.parametrizations import spectral_norm
 
 from explainers.agents.convolutional import PixelAgent, as_tensor, shifted
 from explainers.methods.safe_rl.judging import SHIFTS, margins
 from explainers.methods.safe_rl.learning import Learner, adam
+from explainers.methods.safe_rl.objects.critic import PatchCritic
 from explainers.methods.safe_rl.objects.edits import edited
-from explainers.methods.safe_rl.objects.finding import Views, views_of
 from explainers.methods.safe_rl.objects.generator import ObjectGenerator
 from explainers.methods.safe_rl.objects.library import build_library
+from explainers.methods.safe_rl.objects.views import Views, views_of
 from explainers.methods.safe_rl.saliency import eigen_cam
 from explainers.methods.safe_rl.wanted import draw_for_training
 from explainers.tasks.pixels.task import STACK, Frames
 
 LIBRARY_PIXELS, LIBRARY_OBJECTS = 2**26, 320
 PASSES, DRAWS, LIKELY_DRAWS = 2, 12, 4
-CLASS_WEIGHT, ADVERSARIAL_WEIGHT, EFFECT_WEIGHT = 3.0, 0.5, 20.0
-GAP_WEIGHT = 10.0
-CRITIC_BATCH = 8
+CLASS_WEIGHT, CRITIC_WEIGHT, EFFECT_WEIGHT, GAP_WEIGHT = 3.0, 14.0, 20.0, 10.0
+CRITIC_EVERY = 4  # Of the library's states.
 DONE_LEAD = 2.0
 FINAL_RATE_SHARE = 0.02
-
-
-class WorstPatchCritic(nn.Module):
-    """One wrong patch spoils a picture, so patches are pooled by a soft minimum, not a mean."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.stem = spectral_norm(nn.Conv2d(STACK, 8, 4, 4))
-        self.patches = nn.Sequential(
-            nn.LeakyReLU(0.2),
-            spectral_norm(nn.Conv2d(8, 16, 4, 2, padding=1)),
-            nn.LeakyReLU(0.2),
-            nn.Conv2d(16, 1, 1),
-        )
-
-    def forward(self, frames: Tensor) -> Tensor:
-        cells = (8 * self.stem(frames)).contiguous(memory_format=torch.channels_last)
-        patches = self.patches(cells).flatten(1).float()
-        return math.log(patches.shape[1]) - (-patches).logsumexp(dim=1)
 
 
 class ObjectLearner(Learner):
@@ -60,14 +39,15 @@ class ObjectLearner(Learner):
     def build(self) -> None:
         task, agent = self.task, self.agent
         states = self.dataset.sample("training", LIBRARY_PIXELS // (STACK * math.prod(task.size)))
-        library = build_library(task, views_of(task, states), LIBRARY_OBJECTS)
-        self.generator, self.critic = ObjectGenerator(task, agent, library), WorstPatchCritic()
+        library = build_library(task, states, LIBRARY_OBJECTS)
+        self.generator = ObjectGenerator(task, agent, library)
+        self.critic = PatchCritic(states.frames[::CRITIC_EVERY])
         self.to(agent.device)
         attention, frames = self.generator.attention, states.frames[:: len(states) // 256 + 1]
         features = agent.trunk.before_relu(agent.trunk.last_map(as_tensor(frames, agent.device)))
         attention.effect_size.copy_(features.std(dim=0, correction=0).mean() / 2 + 1e-6)
         attention.lead.fill_(_safe_lead(agent, frames))
-        self.optimisers = [adam(self.generator, self.rate), adam(self.critic, self.rate / 3)]
+        self.optimisers = [adam(self.generator, self.rate)]
 
     def step(self, rng: np.random.Generator, share: float) -> dict[str, float]:
         """Fresh states go through a few passes, as they will when the generator is used."""
@@ -77,14 +57,12 @@ class ObjectLearner(Learner):
         wanted, passes = draw_for_training(self.usual, states.actions, rng), list[Any]()
         while len(views) and len(passes) < PASSES:
             losses, results, is_done = self._pass(views, wanted, rng)
-            passes.append((len(views), losses, results))
-            views, wanted = replace(views, frames=results)[~is_done], wanted[~is_done]
-        count = sum(size for size, *_ in passes)
-        mean: Any = {name: sum(n * own[name] for n, own, _ in passes) / count for name in losses}
+            passes.append((len(views), losses))
+            views, wanted = views.showing(results)[~is_done], wanted[~is_done]
+        count = sum(size for size, _ in passes)
+        mean: Any = {name: sum(n * own[name] for n, own in passes) / count for name in losses}
         guesses = self.settings.prediction_weight * mean["prediction"] + mean["effect"]
         self.descend(0, mean["ranking"] + guesses)
-        fakes = np.concatenate([results for *_, results in passes])
-        mean["critic"] = self._train_critic(states.frames, rng.permutation(fakes))
         return {name: loss.item() for name, loss in mean.items()}
 
     def _pass(
@@ -106,15 +84,13 @@ class ObjectLearner(Learner):
             last_maps = agent.trunk.last_map(frames)
             features = agent.trunk.before_relu(last_maps)
             lead = attention.lead_of(agent, features, look.sight.is_wanted[edits.states])
-            with self.precision():
-                realness = self.critic(frames)
         losses = {
             # It stops pushing once the lead is safe, and is not swayed by the hopeless.
             "class": softplus(1.5 - lead.asinh()),
             "fuse": torch.from_numpy(edits.sizes[:, 1]).to(agent.device),
-            "adversarial": softplus(-realness),
+            "critic": torch.from_numpy(self.critic(views.frames, results)).to(agent.device),
         }
-        cost = CLASS_WEIGHT * losses["class"] + ADVERSARIAL_WEIGHT * losses["adversarial"]
+        cost = CLASS_WEIGHT * losses["class"] + CRITIC_WEIGHT * losses["critic"]
         cost = cost + self.settings.fuse_weight * losses["fuse"]
         barred = 1e4 * torch.from_numpy(~look.options.allowed[edits.states, edits.numbers]).to(cost)
         best = (-cost - barred).view(drawn.shape).softmax(dim=1)
@@ -135,14 +111,6 @@ class ObjectLearner(Learner):
         """The differences between every two usual actions' scores, with large ones compressed."""
         scores = self.agent.scores_from(features.relu())[:, self.usual]
         return ((scores[:, None] - scores[..., None]) / self.generator.attention.lead).asinh()
-
-    def _train_critic(self, real: Frames, fake: Frames) -> Tensor:
-        real, fake = real[:CRITIC_BATCH], fake[:CRITIC_BATCH]
-        with self.precision():
-            scores = self.critic(as_tensor(np.concatenate([real, fake]), self.agent.device))
-        loss = softplus(-scores[: len(real)]).mean() + softplus(scores[len(real) :]).mean()
-        self.descend(1, loss)
-        return loss.detach()
 
 
 def _draw(attention: Any, rng: np.random.Generator) -> Any:

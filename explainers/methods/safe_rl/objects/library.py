@@ -1,4 +1,4 @@
-"""What the generator draws with: the empty ground, and objects cut from its training frames."""
+"""What the generator draws with: the empty ground, and objects from its training frames."""
 
 import warnings
 from dataclasses import dataclass
@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from scipy.cluster.vq import kmeans2, vq
 
 from explainers.core.errors import ExplainerError
-from explainers.methods.safe_rl.objects.finding import Views, find_objects, first_figure
+from explainers.methods.safe_rl.dataset import States
+from explainers.methods.safe_rl.objects.finding import find_objects, first_figure
 from explainers.methods.safe_rl.objects.games import GAMES, Game
+from explainers.methods.safe_rl.objects.views import Views, views_of
 from explainers.tasks.pixels.gray_levels import road_levels
 from explainers.tasks.pixels.task import STACK, Frames, PixelTask
 
@@ -71,29 +73,71 @@ class Library:
         return self
 
 
-def build_library(task: PixelTask, views: Views, count: int) -> Library:
+def build_library(task: PixelTask, states: States, count: int) -> Library:
     """Objects that differ as much as possible in where they are and how they move: up to `count`,
     or in a game that many of each figure."""
-    game, some = GAMES.get(task.name), views[:: len(views) // GROUND_STATES + 1]
+    game, some = GAMES.get(task.name), views_of(task, states[:: len(states) // GROUND_STATES + 1])
     ground, origin = _empty_field(some) if game else _usual_ground(task, some)
+    if some.cars is None:
+        objects, numbers = _cut_out(task, views_of(task, states), ground, game, count)
+    else:
+        objects, numbers = _drawn_cars(task, states, count), None
+    boxes = np.full((len(objects), STACK, 4), np.nan, dtype=np.float32)
+    for number, frame in np.ndindex(boxes.shape[:2]):
+        if len(places := objects[number][objects[number][:, 0] == frame, 1:3]):
+            boxes[number, frame] = *places.min(axis=0), *places.max(axis=0) + 1
+    pixels, starts = np.concatenate(objects).astype(np.int16), np.cumsum([0, *map(len, objects)])
+    return Library(ground, origin, pixels, starts, boxes, numbers if game else None)
+
+
+def _cut_out(
+    task: PixelTask, views: Views, ground: Frames, game: Game | None, count: int
+) -> tuple[list[Any], Any]:
+    """The pixels of objects found in the frames, and the number that each had in its view."""
     found = find_objects(task, views, ground, game)
     in_view = found.boxes[:, :-1]
-    figures = range(first_figure(task, game), in_view.shape[1])
-    kinds = [_whole_figure(in_view, n) for n in figures] if game else [_whole(in_view, task)]
+    if game:
+        figures = enumerate(game.figures, first_figure(task, game))
+        kinds = [_whole_figure(in_view, number) for number, figure in figures if figure.is_moved]
+    else:
+        kinds = [_whole(in_view, task)]
     if not np.any(kinds):
         raise NothingMoves("Nothing moves in these frames. Use --preset paper, which draws freely.")
     boxes = in_view + np.tile(views.corners, 2)[:, None].astype(np.float32)
-    states, numbers = np.concatenate(
-        [np.argwhere(kind)[_spread(boxes[kind], count)] for kind in kinds if kind.any()]
-    ).T
-    objects = []
-    for state, number in zip(states, numbers, strict=True):
-        frame, row, column = np.nonzero(found.labels[state] == number)
-        place = np.stack([row, column], axis=1) + views.corners[state, frame]
-        objects.append(np.column_stack([frame, place, views.frames[state, frame, row, column]]))
-    pixels, starts = np.concatenate(objects).astype(np.int16), np.cumsum([0, *map(len, objects)])
-    replaced = np.ascontiguousarray(numbers) if game else None
-    return Library(ground, origin, pixels, starts, boxes[states, numbers], replaced)
+    centres = (boxes[..., :2] + boxes[..., 2:]) / 2
+    chosen = np.concatenate(
+        [np.argwhere(kind)[_spread(centres[kind], count)] for kind in kinds if kind.any()]
+    )
+    objects = [
+        _pixels(views.frames[state], found.labels[state] == number, views.corners[state])
+        for state, number in chosen
+    ]
+    return objects, np.ascontiguousarray(chosen[:, 1])
+
+
+def _drawn_cars(task: PixelTask, states: States, count: int) -> list[Any]:
+    """The pixels of cars on paths that were really driven, the agent's own among them.
+
+    They are drawn, not cut out, because most are out of view in some frame of their own state.
+    """
+    assert task.road is not None
+    assert states.poses is not None
+    camera = task.road.camera
+    places = camera.pixels(states.poses[:, -1])
+    is_seen = ((places >= 0) & (places < camera.observation_shape)).all(axis=-1)
+    tracks, objects = states.poses.swapaxes(1, 2)[is_seen], []
+    for track in tracks[_spread(tracks[..., :2].copy(), count)]:
+        twice = np.stack([track, track], axis=1)  # The camera follows the first, under the second.
+        frames = camera.paint_cars(np.zeros((STACK, *task.size), dtype=np.uint8), twice)
+        objects.append(_pixels(frames, frames > 0, task.road.corners(twice)))
+    return objects
+
+
+def _pixels(frames: Frames, mask: NDArray[np.bool_], corners: NDArray[np.int64]) -> Any:
+    """(pixels, 4): the frame, the row and column on the ground, and the gray level of each."""
+    frame, row, column = np.nonzero(mask)
+    place = np.stack([row, column], axis=1) + corners[frame]
+    return np.column_stack([frame, place, frames[mask]])
 
 
 def _empty_field(views: Views) -> tuple[Frames, NDArray[np.int64]]:
@@ -140,15 +184,14 @@ def _whole(boxes: Any, task: PixelTask) -> NDArray[np.bool_]:
     return is_clear[..., -1] & is_small & is_typical & is_steady.all(axis=-1) & follows
 
 
-def _spread(boxes: Any, count: int) -> list[int]:
+def _spread(centres: Any, count: int) -> list[int]:
     """The objects nearest the centres of clusters, so that common ones outnumber oddities."""
-    centres = (boxes[..., :2] + boxes[..., 2:]) / 2
     for frame in range(STACK - 2, -1, -1):
         centres[:, frame] = np.where(
             np.isnan(centres[:, frame]), centres[:, frame + 1], centres[:, frame]
         )
     # Where it is now matters more than where it came from.
-    points = (centres * np.array([0.3, 0.1, 0.1, 1.0])[:, None]).reshape(len(boxes), -1)
+    points = (centres * np.array([0.3, 0.1, 0.1, 1.0])[:, None]).reshape(len(centres), -1)
     points, first = np.unique(points, axis=0, return_index=True)
     if len(points) <= count:
         return sorted(first.tolist())

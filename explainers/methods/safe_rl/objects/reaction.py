@@ -8,8 +8,9 @@ from explainers.agents.convolutional import PixelAgent
 from explainers.core.errors import ExplainerError
 from explainers.methods.safe_rl.dataset import Dataset
 from explainers.methods.safe_rl.objects.edits import edited, list_options
-from explainers.methods.safe_rl.objects.finding import find_objects, views_of
+from explainers.methods.safe_rl.objects.finding import find_objects
 from explainers.methods.safe_rl.objects.library import NothingMoves, build_library
+from explainers.methods.safe_rl.objects.views import views_of
 from explainers.methods.safe_rl.wanted import wanted_for
 from explainers.tasks.pixels.task import STACK, PixelTask
 
@@ -27,7 +28,7 @@ def refuse_if_unmoved(
     states = dataset.sample("training", min(STATES, MAX_PIXELS // (STACK * math.prod(task.size))))
     views, wanted = views_of(task, states), wanted_for(usual, states)
     try:
-        library = build_library(task, views, OBJECTS)
+        library = build_library(task, states, OBJECTS)
     except NothingMoves:
         return  # There is nothing to try, and a generator that draws freely needs no objects.
     rng, turned = np.random.default_rng(0), 0
