@@ -93,5 +93,5 @@ def _in_words(field: Any, value: Any) -> str:
     return ", ".join(
         f"{place}. {label}" if is_numbered else str(label)
         for place, label in field.choices
-        if place in chosen
+        if place in chosen or label in chosen
     )

@@ -1,4 +1,3 @@
-import csv
 import hashlib
 import json
 import os
@@ -96,19 +95,3 @@ def log_in(browser, site):
         return researcher
 
     return log_in
-
-
-@pytest.fixture
-def newest_rows(studyplatform, site, tmp_path):
-    """The rows of an exported table that belong to whoever started last."""
-
-    def read(name):
-        with (tmp_path / f"{name}.csv").open(encoding="utf-8-sig", newline="") as file:
-            return list(csv.DictReader(file))
-
-    def newest_rows(name):
-        studyplatform("export", "acter-highway", "--out", tmp_path, data=site.data)
-        code = read("participants")[-1]["participant"]
-        return [row for row in read(name) if row["participant"] == code]
-
-    return newest_rows

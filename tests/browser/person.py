@@ -11,7 +11,6 @@ OPENING_ANSWERS = {
     3: ["The yellow car marked AI"],
     5: ["What would have happened with one", "The number and name of the decision"],
 }
-FIRST_CLIP_PAGE = 6
 
 
 class Person:
@@ -48,15 +47,6 @@ class Person:
     def pick_text(self, *beginnings):
         texts = [text.strip() for text in self.options(0).all_inner_texts()]
         self.pick(0, next(i for i, text in enumerate(texts) if text.startswith(beginnings)))
-
-    def go_to_page(self, number):
-        """From the link, rightly answering the consent and the quizzes."""
-        self.go("Start")
-        for position in range(1, number):
-            if position in OPENING_ANSWERS:
-                self.pick_text(*OPENING_ANSWERS[position])
-            self.go()
-        return self
 
     def expect_page(self, number):
         expect(self.page.locator(".place")).to_contain_text(f"Page {number} of")
@@ -111,11 +101,6 @@ class KeyboardPerson(Person):
     def watch(self):
         self.press("Play")
         super().watch()
-
-    def key(self, target, *keys):
-        self._tab_to(target)
-        for key in keys:
-            self.page.keyboard.press(key)
 
     def _tab_to(self, target):
         for _ in range(40):

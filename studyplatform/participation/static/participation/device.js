@@ -34,5 +34,4 @@ form.addEventListener("submit", async (event) => {
   if (video) form.elements.video_played.value = Number(await playsToItsEnd());
   form.submit();
 });
-addEventListener("pageshow", (event) => event.persisted && (status.textContent = ""));
 form.dataset.ready = "";

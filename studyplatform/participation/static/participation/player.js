@@ -48,10 +48,8 @@ export function createPlayer(root, log, signal) {
   const showError = () => showTrouble("error", `${video.error.code} ${video.error.message}`);
 
   function label() {
-    const isLoading = stillMs >= LOADING_MS;
-    const name = isLoading ? "loading" : video.paused || video.error ? "play" : "pause";
+    const name = stillMs >= LOADING_MS ? "loading" : video.paused || video.error ? "play" : "pause";
     if (playButton.textContent !== playButton.dataset[name]) playButton.textContent = playButton.dataset[name];
-    playButton.classList.toggle("loading", isLoading);
   }
 
   // No event says in every browser that a clip hangs, so this looks at whether it moves.

@@ -21,6 +21,6 @@ export function linkTimeline(root, player) {
   steps.forEach((step, index) => step.addEventListener("click", () => player.showStep(index)));
   player.video.addEventListener("timeupdate", () => {
     const current = player.currentStep();
-    steps.forEach((step, index) => step.labels[0].classList.toggle("playing", index === current));
+    steps.forEach((step, index) => step.closest("label").classList.toggle("playing", index === current));
   });
 }
