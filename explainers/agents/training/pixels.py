@@ -28,6 +28,9 @@ IMITATION, REINFORCEMENT = "imitation", "reinforcement"
 # The shares of a phase's budget at which the agent is validated.
 CHECKPOINT_SHARES = (0.2, 0.4, 0.6, 0.7, 0.8, 0.9, 1.0)
 SHARES_WITH_A_TEACHER = {IMITATION: (1.0,), REINFORCEMENT: (0.5, 1.0)}
+IMITATION_LEAD = 0.02
+"""The weights from before the algorithm began are kept only if they lead by this share. Less is
+the noise of validation, and would leave an agent that the named algorithm never touched."""
 
 
 def train_pixel_agent(
@@ -170,8 +173,11 @@ class _Training:
             self.state["best"] = agent.state_dict()
 
     def _kept(self) -> dict[str, Any]:
-        latest_first = reversed(self.state["validation"])
-        return max(latest_first, key=lambda result: (result["varies"], result["mean_return"]))
+        def merit(result: dict[str, Any]) -> tuple[bool, float]:
+            handicap = IMITATION_LEAD * abs(result["mean_return"]) * (result["phase"] == IMITATION)
+            return result["varies"], result["mean_return"] - handicap
+
+        return max(reversed(self.state["validation"]), key=merit)
 
     def _agent(self, weights: Any) -> PixelAgent:
         on_cpu = {key: value.cpu() for key, value in weights.items()}
