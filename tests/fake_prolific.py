@@ -126,6 +126,10 @@ class FakeProlific:
         """
         self._faults += [(pattern, how, after)] * times
 
+    def lose_accepted(self):
+        """What was accepted to be done later is never done."""
+        self._later.clear()
+
     def recover(self):
         self._faults.clear()
 

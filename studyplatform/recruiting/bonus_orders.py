@@ -25,7 +25,7 @@ from studyplatform.studies.models import Study
 State = Bonus.State
 LOOK_AGAIN, LEASE = timedelta(seconds=30), timedelta(minutes=2)
 SETTLED_AFTER = timedelta(hours=1)
-"""Prolific pays within minutes. An order that has left no trace by then was not received."""
+"""Prolific pays within minutes. An order that has left no trace by then was not carried out."""
 
 
 def send_bonuses() -> None:
@@ -45,7 +45,10 @@ def send_bonuses() -> None:
 
 
 def release_bonuses(study: Study, *, pilot: bool) -> int:
-    """Make payable again the bonuses whose order, an hour on, has still left no trace."""
+    """Make payable again the bonuses whose order, an hour on, has still left no trace.
+
+    That may also be an order that Prolific accepted, since it only pays later.
+    """
     released = 0
     for bonus in overdue_bonuses(study, pilot=pilot).select_related("submission", "payment"):
         row = Bonus.objects.filter(pk=bonus.pk, state=bonus.state, payment=bonus.payment)
@@ -58,7 +61,7 @@ def release_bonuses(study: Study, *, pilot: bool) -> int:
 
 def overdue_bonuses(study: Study, *, pilot: bool) -> QuerySet[Bonus]:
     long_ago = timezone.now() - SETTLED_AFTER
-    return study.bonuses.filter(pilot=pilot, state=State.IN_DOUBT, payment__sent_at__lt=long_ago)
+    return study.bonuses.filter(pilot=pilot, state__in=Bonus.ORDERED, payment__sent_at__lt=long_ago)
 
 
 def _attend_to(bonuses: list[Bonus]) -> None:

@@ -12,7 +12,7 @@ from django.db import IntegrityError, transaction
 from django.urls import reverse
 
 from studyplatform.recruiting.checks import Finding, check_launch, refuse_problems
-from studyplatform.recruiting.following import follow
+from studyplatform.recruiting.following import follow, require_own
 from studyplatform.recruiting.models import Listing
 from studyplatform.recruiting.money import in_words
 from studyplatform.recruiting.outbound import NotDone
@@ -123,6 +123,7 @@ def propose(study: Study, wishes: Wishes) -> Proposal:
     balance = prolific.balance(project["workspace"]).available_balance
     findings = check_launch(layout, pilot=wishes.pilot, trust_address=wishes.trust_address)
     findings += _check_size(study, layout, wishes.pilot, places)
+    findings += _check_currency(study, wishes.pilot, currency)
     if reward < least:
         text = f"Prolific's least reward for {minutes} min is {in_words(least, currency)}."
         findings.append(Finding("problem", text))
@@ -170,9 +171,7 @@ def adopt_listing(study: Study, address: str, *, pilot: bool) -> Listing:
     if not ids:
         raise Refusal("Give the study's ID on Prolific, which is 24 characters of 0-9 and a-f.")
     if is_connected(study):
-        link = prolific_for(study).study(ids[-1]).external_study_url
-        if reverse("entry", args=[study.slug]) not in link:
-            raise Refusal("That study on Prolific has a link that does not lead to this one.")
+        require_own(study, prolific_for(study).study(ids[-1]))
     try:
         with transaction.atomic():
             listing = study.listings.create(prolific_id=ids[-1], pilot=pilot)
@@ -266,6 +265,14 @@ def _check_size(study: Study, layout: Layout, pilot: bool, places: int) -> Itera
         is_current = False
     if study.state != Study.State.NEW and not is_current:
         yield Finding("warning", "The draft has changes that participants get only if you publish.")
+
+
+def _check_currency(study: Study, pilot: bool, currency: str) -> Iterator[Finding]:
+    """A run has one bonus rule and one sum to confirm, so it has one currency."""
+    published = study.listings.filter(pilot=pilot).exclude(state=Listing.State.UNPUBLISHED)
+    if other := published.exclude(currency__in=["", currency]).first():
+        text = f"The {other} pays in {other.currency}. Choose a project that does so too."
+        yield Finding("problem", text)
 
 
 def _effect(name: str) -> str:

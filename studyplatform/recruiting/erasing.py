@@ -13,7 +13,7 @@ from studyplatform.refusal import Refusal
 from studyplatform.studies.models import Study
 from studyplatform.studies.outcomes import Outcome
 
-UNPAID = (Bonus.State.DUE, Bonus.State.CONFIRMED, Bonus.State.IN_DOUBT)
+UNPAID = (Bonus.State.DUE, Bonus.State.LISTED, *Bonus.UNDER_WAY)
 
 
 def erase_person(study: Study, person: str, *, has_earned_pay: bool) -> None:

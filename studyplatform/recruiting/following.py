@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from django.db import connection
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils import timezone
 
 from studyplatform.recruiting.models import Connection, Listing, Status, Submission
@@ -112,6 +113,8 @@ def mirror_state(study: Study) -> Iterator[str]:
 
 def keep_study(listing: Listing, remote: RemoteStudy, prolific: Prolific | None = None) -> None:
     """Store what Prolific says of a listing. With a client, a changed price is worked out anew."""
+    if not listing.state:  # Its ID was added while there was no token to check it with.
+        require_own(listing.study, remote)
     price = remote.reward, remote.total_available_places
     told: dict[str, object] = {
         "state": remote.status,
@@ -126,6 +129,15 @@ def keep_study(listing: Listing, remote: RemoteStudy, prolific: Prolific | None 
     if changes := {name: new for name, new in told.items() if getattr(listing, name) != new}:
         Listing.objects.filter(pk=listing.pk).update(**changes)
         vars(listing).update(changes)
+
+
+def require_own(study: Study, remote: RemoteStudy) -> None:
+    """Refuse a study on Prolific that sends its people elsewhere: it is not ours to stop or pay."""
+    if reverse("entry", args=[study.slug]) not in remote.external_study_url:
+        raise Refusal(
+            f"The study {remote.id} on Prolific has a link that does not lead to this one. "
+            "Check its ID under Launch."
+        )
 
 
 def _transition_for(study: Study, listing: Listing) -> str:

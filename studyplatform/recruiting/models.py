@@ -153,6 +153,11 @@ class Submission(models.Model):
     def was_turned_away(self) -> bool:
         return self.reception not in ("", self.Reception.TOOK_PART, self.Reception.SAW_ENDING)
 
+    @property
+    def is_approved(self) -> bool:
+        """Whether it is paid or about to be. An approval comes too late for a returned one."""
+        return self.status in PAID or (self.is_approval_sent and self.status not in REPLACED)
+
     def is_beside(self, pilot: bool, prolific_study: str) -> bool:
         """Whether it is in this run and, as far as is known, in this study on Prolific."""
         studies = {self.prolific_study, prolific_study} - {""}
@@ -212,7 +217,8 @@ class Bonus(models.Model):
         LISTED = "listed", "Handed out in a list to paste"
         HELD = "held", "Not sent, because Prolific shows another bonus"
 
-    UNDER_WAY = (State.CONFIRMED, State.IN_DOUBT, State.SENT)
+    ORDERED = (State.IN_DOUBT, State.SENT)
+    UNDER_WAY = (State.CONFIRMED, *ORDERED)
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="bonuses")
     person = models.CharField(max_length=100, help_text="Always a hash, so it outlasts withdrawal.")

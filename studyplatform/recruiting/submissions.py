@@ -7,7 +7,7 @@ from typing import Any
 
 from studyplatform import quick_queries
 from studyplatform.database import end_if_abandoned, in_batches, short_write
-from studyplatform.recruiting.models import PAID, Status, Submission
+from studyplatform.recruiting.models import PAID, REPLACED, Status, Submission
 from studyplatform.studies.models import Study
 from studyplatform.studies.publishing import lock
 from studyplatform.studies.recruiters import Arrival
@@ -109,8 +109,8 @@ def _row_for(study: Study, report: Report, pilot: bool) -> Submission:
 
 
 def _changes(row: Submission, report: Report, where: dict[str, Any]) -> dict[str, Any]:
-    """`where` is empty for a pasted list, which may be older than an approval. That is final."""
-    is_stale = not where and row.status in PAID and report.status != Status.APPROVED
+    """The fields of a row that a report changes. `where` is empty for a pasted list."""
+    is_stale = not where and _is_out_of_date(report, row)
     told = where | {
         "external_id": report.id or None,
         "status": None if is_stale else report.status,
@@ -122,3 +122,15 @@ def _changes(row: Submission, report: Report, where: dict[str, Any]) -> dict[str
     return {
         name: new for name, new in told.items() if new is not None and getattr(row, name) != new
     }
+
+
+def _is_out_of_date(report: Report, row: Submission) -> bool:
+    """Whether a pasted row must be from before the approval that is stored, which is final.
+
+    But a researcher may have marked one as approved without knowing that it had timed out, in
+    which case Prolific has not paid it.
+    """
+    if row.status not in PAID or report.status == Status.APPROVED:
+        return False
+    was_marked_blind = row.is_approval_sent and not row.decision
+    return not (was_marked_blind and report.status in REPLACED)

@@ -1,7 +1,7 @@
 """Work out each finisher's bonus from a score, and confirm the bonuses for payment."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from functools import partial
 from statistics import fmean
@@ -14,7 +14,7 @@ from django.utils import timezone
 from analysis.manifest import Manifest
 from studyplatform import quick_queries
 from studyplatform.accounts.models import Researcher
-from studyplatform.database import in_batches, short_write
+from studyplatform.database import in_batches, short_write, snapshot
 from studyplatform.jobs.lease import Lease
 from studyplatform.jobs.models import Job
 from studyplatform.jobs.queueing import start_job
@@ -27,7 +27,7 @@ from studyplatform.recruiting.submissions import erased
 from studyplatform.recruiting.tokens import prolific_for
 from studyplatform.refusal import Refusal
 from studyplatform.results.dropping import describe_published
-from studyplatform.results.ledger import Ledger, read_ledger
+from studyplatform.results.ledger import Ledger, currency_of, read_ledger
 from studyplatform.results.payments import fresh_ledger
 from studyplatform.results.placing import Entry
 from studyplatform.results.tables import rows_of
@@ -40,6 +40,7 @@ MAX_PAGES_AT_ONCE = 3_000
 """Summed over participants. More are scored by a worker, and not by the web process."""
 ROWS_AT_ONCE = 200
 CHANGED = "Nothing was paid, because the bonuses have changed meanwhile. Look again."
+LIST_GONE = "That list has already been recorded as pasted, or taken back."
 
 
 def payable_scores(described: Manifest | None) -> dict[str, list[str]]:
@@ -79,14 +80,7 @@ def apply_rule(rule: BonusRule) -> None:
     columns = payable_scores(describe_published(study)).get(rule.measure)
     if not columns:
         raise Refusal(f"The study has no score called {rule.measure}.")
-    earning = [e for e in read_ledger(study, pilot=rule.pilot).entries if e.earns_bonus]
-    people = {e.run.participant.pk: erased(study, e.submission.person) for e in earning if e.run}
-    amounts: list[tuple[str, int | None]] = []
-    for rows in rows_of(_finishers(study, rule.pilot), timezone.now()):
-        if rows.person.pk in people:
-            has_score = rows.person.status != WITHDRAWN
-            cents = _cents(rule, columns, rows.measures()) if has_score else None
-            amounts.append((people[rows.person.pk], cents))
+    amounts = _amounts(rule, columns)
     names = ("pk", "measure", "rate_cents", "most_cents", "withdrawn_cents")
     unchanged = BonusRule.objects.filter(**{name: getattr(rule, name) for name in names})
     for some in in_batches(amounts, ROWS_AT_ONCE):
@@ -160,13 +154,32 @@ def offer_bonus_list(study: Study, *, pilot: bool) -> Offer:
         _move(study, due, state=State.LISTED, payment_id=payment.pk)
         return "The list is ready below. Paste it once: a recruiter pays it every time."
 
-    details = ["These bonuses then count as paid here, and will be in no later list."]
+    details = ["These bonuses will be in no later list. Once you have pasted it, record that here."]
     action = f"Make a list of {counted(len(due), 'bonus', 'bonuses')}"
     return Offer(action, total, ledger.currency, details, _covers(due), hand_out)
 
 
+def offer_recording_list(study: Study, lists: Collection[int], *, pilot: bool) -> Offer:
+    """Record that a list has been pasted. Its lines are never shown again."""
+    listed, cents = _listed(study, lists)
+    action = f"Record {counted(len(cents), 'bonus', 'bonuses')} as paid"
+    details = ["This pays nobody. The list is then no longer shown, so it is not pasted twice."]
+    record = partial(_settle_list, listed, "The list is recorded as paid.", state=State.PAID)
+    return Offer(action, sum(cents.values()), currency_of(study, pilot), details, cents, record)
+
+
+def offer_taking_list_back(study: Study, lists: Collection[int], *, pilot: bool) -> Offer:
+    """Make a list's bonuses payable again, as to correct their amounts or to use a token."""
+    listed, cents = _listed(study, lists)
+    action = f"Take back {counted(len(cents), 'bonus', 'bonuses')}"
+    details = ["Confirm only if nobody has pasted the list, or these people will be paid twice."]
+    unpaid = {"state": State.DUE, "payment": None, "submission": None}
+    take_back = partial(_settle_list, listed, "Its bonuses are payable again.", **unpaid)
+    return Offer(action, sum(cents.values()), currency_of(study, pilot), details, cents, take_back)
+
+
 def bonus_lists(ledger: Ledger) -> list[tuple[Payment, list[str]]]:
-    """The lists that have been handed out, newest first, as `id,amount` lines."""
+    """The lists that are yet to be recorded as pasted, newest first, as `id,amount` lines."""
     lines = defaultdict(list)
     for entry in ledger.entries:
         if entry.bonus and entry.bonus.state == State.LISTED:
@@ -176,11 +189,39 @@ def bonus_lists(ledger: Ledger) -> list[tuple[Payment, list[str]]]:
     return [(payment, lines[payment.pk]) for payment in payments if payment.pk in lines]
 
 
+def _listed(study: Study, lists: Collection[int]) -> tuple[QuerySet[Bonus], dict[int, int]]:
+    """The bonuses that are still in these lists, and the cents of each."""
+    listed = study.bonuses.filter(state=State.LISTED, payment__in=lists)
+    if cents := dict(listed.values_list("pk", "cents")):
+        return listed, cents
+    raise Refusal(LIST_GONE)
+
+
+def _settle_list(listed: QuerySet[Bonus], done: str, **fields: Any) -> str:
+    if not listed.update(**fields):  # Another researcher may have come first.
+        raise Refusal(LIST_GONE)
+    return done
+
+
 def _finishers(study: Study, pilot: bool) -> QuerySet[Participant]:
     """With those who began in the other run, and have a submission in this one."""
     theirs = study.submissions.filter(pilot=pilot).values("person")
     done = study.participants.filter(outcome=Outcome.COMPLETED, simulated=False)
     return done.filter(recruiter_id__value__in=theirs)
+
+
+def _amounts(rule: BonusRule, columns: Sequence[str]) -> list[tuple[str, int | None]]:
+    """Each finisher's hash, with their bonus in cents, or None if they have withdrawn."""
+    study, amounts = rule.study, []
+    earning = [e for e in read_ledger(study, pilot=rule.pilot).entries if e.earns_bonus]
+    people = {e.run.participant.pk: erased(study, e.submission.person) for e in earning if e.run}
+    with snapshot():  # Or someone who withdraws meanwhile would seem to have scored nothing.
+        for rows in rows_of(_finishers(study, rule.pilot), timezone.now()):
+            if rows.person.pk in people:
+                has_score = rows.person.status != WITHDRAWN
+                cents = _cents(rule, columns, rows.measures()) if has_score else None
+                amounts.append((people[rows.person.pk], cents))
+    return amounts
 
 
 def _cents(rule: BonusRule, columns: Sequence[str], scores: Mapping[str, float]) -> int:
@@ -191,20 +232,26 @@ def _cents(rule: BonusRule, columns: Sequence[str], scores: Mapping[str, float])
 
 
 def _store(rule: BonusRule, amounts: dict[str, int | None]) -> None:
-    """None stands for an erased score. An amount worked out before the withdrawal is kept."""
+    """Keep the amounts as unpaid bonuses. None stands for an erased score.
+
+    An amount that was worked out before the withdrawal is kept, up to the rule's cap.
+    """
     stored = {one.person: one for one in rule.study.bonuses.filter(person__in=amounts)}
     for person, scored in amounts.items():
-        cents = rule.withdrawn_cents if scored is None else scored
-        bonus, own = stored.get(person), {"cents": cents, "is_from_score": scored is not None}
+        bonus, earned = stored.get(person), scored
+        if earned is None and bonus and bonus.is_from_score:
+            earned = min(bonus.cents, rule.most_cents)
+        cents = rule.withdrawn_cents if earned is None else earned
+        own = {"cents": cents, "is_from_score": earned is not None, "pilot": rule.pilot}
         if bonus is None:
             if cents is not None:
-                rule.study.bonuses.create(person=person, pilot=rule.pilot, **own)
-        elif scored is not None or not bonus.is_from_score:
-            unpaid = Bonus.objects.filter(pk=bonus.pk, state=State.DUE)
-            if cents is None:
-                unpaid.delete()
-            elif cents != bonus.cents:
-                unpaid.update(**own)
+                rule.study.bonuses.create(person=person, **own)
+            continue
+        unpaid = Bonus.objects.filter(pk=bonus.pk, state=State.DUE)
+        if cents is None:
+            unpaid.delete()
+        elif (cents, rule.pilot) != (bonus.cents, bonus.pilot):
+            unpaid.update(**own)
 
 
 def _due_or_refuse(ledger: Ledger, *, by_token: bool) -> list[tuple[Entry, Bonus]]:

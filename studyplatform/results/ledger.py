@@ -30,7 +30,7 @@ from studyplatform.studies.definition import Recruitment
 from studyplatform.studies.models import Study
 from studyplatform.studies.outcomes import Outcome
 
-GONE = (Bonus.State.SENT, Bonus.State.PAID, Bonus.State.LISTED)
+GONE = (Bonus.State.SENT, Bonus.State.PAID)
 
 
 @dataclass(frozen=True)
@@ -42,16 +42,13 @@ class Ledger:
     """The run's, by their ID on Prolific."""
     reachable: set[str]
     """The IDs of those that a token reaches."""
+    currency: str
 
     def at(self, place: Place) -> list[Entry]:
         return [entry for entry in self.entries if entry.place == place]
 
     def is_reachable(self, entry: Entry) -> bool:
         return entry.submission.prolific_study in self.reachable
-
-    @property
-    def currency(self) -> str:
-        return next((one.currency for one in self.listings.values() if one.currency), "")
 
     def cost_of(self, entries: list[Entry]) -> int:
         """The rewards of these submissions in cents, with fees, as far as their price is known."""
@@ -95,7 +92,14 @@ def read_ledger(study: Study, *, pilot: bool) -> Ledger:
         if entry.place == Place.APPROVE and is_beyond_api:
             entry.notes.append("Only Prolific's website can approve a submission of this status.")
     entries.sort(key=lambda entry: entry.submission.pk)
-    return Ledger(study, pilot, entries, listings, reachable)
+    return Ledger(study, pilot, entries, listings, reachable, currency_of(study, pilot))
+
+
+def currency_of(study: Study, pilot: bool) -> str:
+    """A run's currency. It is empty if it is not known, or if the run's listings differ in it."""
+    published = study.listings.filter(pilot=pilot).exclude(state=Listing.State.UNPUBLISHED)
+    known = set(published.exclude(currency="").values_list("currency", flat=True))
+    return known.pop() if len(known) == 1 else ""
 
 
 def is_pilot_in_view(study: Study) -> bool:

@@ -1,6 +1,6 @@
 """Settle the submissions of a ledger: approve them, ask for their return, or decide on one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -10,9 +10,10 @@ from django.utils import timezone
 from studyplatform.database import in_batches
 from studyplatform.recruiting.drafting import CODE_TYPES, TURNED_AWAY
 from studyplatform.recruiting.following import follow_run
-from studyplatform.recruiting.models import PAID, Place, Status, Submission
+from studyplatform.recruiting.models import AT_WORK, Place, Status, Submission
 from studyplatform.recruiting.money import in_words
 from studyplatform.recruiting.offers import Offer, counted
+from studyplatform.recruiting.outbound import NotDone
 from studyplatform.recruiting.prolific import MAX_APPROVALS
 from studyplatform.recruiting.tokens import prolific_for
 from studyplatform.refusal import Refusal
@@ -35,12 +36,16 @@ def approvable(ledger: Ledger) -> list[Entry]:
 
 
 def to_approve_by_hand(ledger: Ledger) -> list[Entry]:
-    return [entry for entry in ledger.at(Place.APPROVE) if not ledger.is_reachable(entry)]
+    """Those to approve that no token reaches. One who has not handed in cannot be approved yet."""
+    own = (entry for entry in ledger.at(Place.APPROVE) if not ledger.is_reachable(entry))
+    return [entry for entry in own if entry.submission.status not in AT_WORK]
 
 
 def returnable(ledger: Ledger) -> list[Entry]:
-    asked = (entry for entry in ledger.at(Place.RETURN) if ledger.is_reachable(entry))
-    return [e for e in asked if e.submission.status and not e.submission.is_return_requested]
+    """Those whom Prolific can be told to ask. Any for whom it has refused come last."""
+    own = (entry for entry in ledger.at(Place.RETURN) if ledger.is_reachable(entry))
+    unasked = (e for e in own if e.submission.status and not e.submission.is_return_requested)
+    return sorted(unasked, key=lambda entry: bool(entry.submission.problem))
 
 
 def fresh_ledger(study: Study, *, pilot: bool) -> Ledger:
@@ -63,13 +68,17 @@ def offer_approval(study: Study, *, pilot: bool) -> Offer:
     return Offer(action, ledger.cost_of(entries), ledger.currency, details, ids, send)
 
 
-def offer_marking(study: Study, *, pilot: bool) -> Offer:
-    """Record that the list to approve has been pasted into the recruiter's own site."""
-    if not (entries := to_approve_by_hand(read_ledger(study, pilot=pilot))):
+def offer_marking(study: Study, shown: Collection[int], *, pilot: bool) -> Offer:
+    """Record that the list to approve has been pasted into the recruiter's own site.
+
+    `shown` has the submissions that were in that list. Others may have finished since.
+    """
+    waiting = to_approve_by_hand(read_ledger(study, pilot=pilot))
+    if not (entries := [entry for entry in waiting if entry.submission.pk in shown]):
         raise Refusal("There is nobody to mark as approved.")
 
     def mark() -> str:
-        _change(entries, status=Status.APPROVED, absence="", problem="")
+        _change(entries, status=Status.APPROVED, is_approval_sent=True, absence="", problem="")
         return f"Marked as approved: {len(entries):,}."
 
     details = [
@@ -84,16 +93,9 @@ def offer_returns(study: Study, *, pilot: bool) -> Offer:
     if not (entries := returnable(fresh_ledger(study, pilot=pilot))[:MAX_RETURNS]):
         raise Refusal("There is nobody left to ask.")
 
-    def ask() -> str:
-        prolific = prolific_for(study)
-        for entry in entries:
-            prolific.request_return(entry.submission.external_id, _reason_to_return(entry))
-            _change([entry], is_return_requested=True)
-        return f"Asked to return their submission: {len(entries):,}."
-
     details = [f"{entry.listed_id} is told: {_reason_to_return(entry)}" for entry in entries]
     action = f"Ask for the return of {counted(len(entries), 'submission')}"
-    return Offer(action, None, "", details, _ids(entries), ask)
+    return Offer(action, None, "", details, _ids(entries), partial(_ask_to_return, study, entries))
 
 
 def decide(study: Study, submission: int, place: Place | None, *, pilot: bool) -> None:
@@ -104,10 +106,26 @@ def decide(study: Study, submission: int, place: Place | None, *, pilot: bool) -
     found = [e for e in read_ledger(study, pilot=pilot).entries if e.submission.pk == submission]
     if not found:
         raise Refusal("This run has no such submission.")
-    if found[0].submission.status in PAID or found[0].submission.is_approval_sent:
+    if found[0].submission.is_approved:
         raise Refusal("That submission has been approved, which cannot be undone.")
     outcome = found[0].run.outcome if found[0].run else ""
     _change(found, decision=place or "", decided_on=outcome, next_try_at=None)
+
+
+def refuse_if_owed(study: Study, *, only_pilot: bool = False) -> None:
+    """Refuse to go on to an erasure that would take the ID of someone who has earned their pay."""
+    entries = (e for pilot in (True, False) for e in read_ledger(study, pilot=pilot).entries)
+    owed = [
+        entry
+        for entry in entries
+        if entry.is_owed
+        if not only_pilot or entry.submission.pilot or (entry.run and entry.run.participant.pilot)
+    ]
+    if owed:
+        raise Refusal(
+            f"Nothing was erased: pay is still owed for {counted(len(owed), 'submission')}. "
+            "Under Pay, approve them, mark them as approved, or move them to Nothing owed."
+        )
 
 
 def _approve(ledger: Ledger, entries: list[Entry]) -> str:
@@ -121,6 +139,22 @@ def _approve(ledger: Ledger, entries: list[Entry]) -> str:
     with suppress(Refusal):  # The worker will look again.
         follow_run(ledger.study, pilot=ledger.pilot)
     return f"Sent to Prolific: {counted(len(entries), 'approval')}. They may take minutes to show."
+
+
+def _ask_to_return(study: Study, entries: list[Entry]) -> str:
+    """A refusal for one is noted in the ledger, and does not keep the others from being asked."""
+    prolific, asked = prolific_for(study), 0
+    for entry in entries:
+        try:
+            prolific.request_return(entry.submission.external_id, _reason_to_return(entry))
+        except NotDone as refusal:
+            if refusal.is_passing:
+                raise
+            _change([entry], problem=str(refusal))
+        else:
+            _change([entry], is_return_requested=True, problem="")
+            asked += 1
+    return f"Asked to return their submission: {asked} of {len(entries)}."
 
 
 def _reason_to_return(entry: Entry) -> str:

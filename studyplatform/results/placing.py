@@ -85,13 +85,20 @@ class Entry:
     def earns_bonus(self) -> bool:
         return self.holds_work and self.run is not None and self.run.outcome == Outcome.COMPLETED
 
+    @property
+    def is_owed(self) -> bool:
+        """Whether a recruiter that pays by submission has yet to pay for it."""
+        is_earned = self.place == Place.APPROVE or (self.place == Place.REVIEW and self.earns_bonus)
+        row = self.submission
+        return is_earned and _has_submissions(row) and not row.is_approved
+
     def moves(self) -> list[Place]:
         """The places that a researcher can move it to."""
-        if self.submission.status in PAID or self.submission.is_approval_sent:
+        if self.submission.is_approved:
             return []
         if self.place != Place.REVIEW:
             return [Place.REVIEW]
-        is_open = _can_be_returned(self.submission) and self.submission.status not in REPLACED
+        is_open = _has_submissions(self.submission) and self.submission.status not in REPLACED
         return [Place.APPROVE, *[Place.RETURN] * is_open, Place.NOTHING_OWED]
 
     def search_text(self) -> str:
@@ -108,13 +115,7 @@ def place_all(
     """
     outcome = run.outcome if run else ""
     decided = {row.pk: row.decision for row in rows if row.decision and row.decided_on == outcome}
-    paid = [
-        row
-        for row in rows
-        if row.status in PAID
-        or (row.is_approval_sent and row.status not in REPLACED)
-        or decided.get(row.pk) == Place.APPROVE
-    ]
+    paid = [row for row in rows if row.is_approved or decided.get(row.pk) == Place.APPROVE]
     holder = _holder(rows, paid) if run else None
     for row in rows:
         if row.status in PAID:
@@ -221,11 +222,11 @@ def _judge_spare(row: Submission, holder: Submission | None) -> Verdict:
 
 
 def _to_return(row: Submission, why: str) -> Verdict:
-    if not _can_be_returned(row):
+    if not _has_submissions(row):
         return Place.NOTHING_OWED, why
     return Place.RETURN, why + " They have been asked." * row.is_return_requested
 
 
-def _can_be_returned(row: Submission) -> bool:
-    """Only a recruiter with submissions has anything to return."""
+def _has_submissions(row: Submission) -> bool:
+    """Whether its recruiter has submissions, to be approved or returned."""
     return row.recruiter in RECRUITERS and bool(RECRUITERS[row.recruiter].submission_parameter)

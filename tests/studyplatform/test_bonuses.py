@@ -1,18 +1,21 @@
 """A bonus follows the score, and is paid once whatever goes wrong."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.db.models import F
 
 from studyplatform.jobs.models import Job
 from studyplatform.participation.erasure import withdraw
 from studyplatform.recruiting import bonus_orders, tokens
+from studyplatform.recruiting.erasing import erase_submissions
 from studyplatform.recruiting.models import Bonus, Payment
 from studyplatform.recruiting.prolific import Prolific
 from studyplatform.refusal import Refusal
-from studyplatform.results import bonuses
+from studyplatform.results import bonuses, runs
 from tests.studyplatform.market import AGREE, ALL_RIGHT, HALF_RIGHT, agree_to, person, worker_round
 from tests.studyplatform.researchers import work_off
 from tests.studyplatform.sample import item_of, only
@@ -24,8 +27,8 @@ ONCE, NEVER = [[100], [63], []], [[], [], []]
 @pytest.fixture
 def earners(market):
     market.publish()
-    runs = [ALL_RIGHT, HALF_RIGHT, [AGREE, WRONG, WRONG]]
-    return [market.take(number, answers) for number, answers in enumerate(runs)]
+    answered = [ALL_RIGHT, HALF_RIGHT, [AGREE, WRONG, WRONG]]
+    return [market.take(number, answers) for number, answers in enumerate(answered)]
 
 
 @pytest.fixture
@@ -90,6 +93,17 @@ def test_a_death_just_before_paying_waits_for_the_researcher(market, confirmed, 
     assert paid(market) == ONCE
 
 
+def test_an_order_that_is_accepted_and_never_carried_out_can_be_paid_anew(market, confirmed):
+    market.fake.is_prompt = False
+    worker_round(), market.fake.lose_accepted()
+    assert (states(), bonus_orders.release_bonuses(market.study, pilot=False)) == ({"sent"}, 0)
+    Payment.objects.update(sent_at=F("sent_at") - timedelta(hours=2))
+    assert bonus_orders.release_bonuses(market.study, pilot=False) == 2
+    agree_to(bonuses.offer_bonuses(market.study, pilot=False)), worker_round()
+    market.fake.settle()
+    assert paid(market) == ONCE
+
+
 def test_of_two_workers_only_one_pays(market, confirmed, monkeypatch):
     market.fake.is_prompt, set_up = False, Prolific.set_up_bonuses
 
@@ -138,20 +152,54 @@ def test_those_who_withdraw_keep_a_bonus_worked_out_before_and_else_get_the_set_
     assert paid(market) == [[100], [40], []]
 
 
+def test_a_mistyped_amount_is_capped_for_someone_who_has_withdrawn_since(market, earners):
+    market.set_bonus(rate=12_500, most=10_000)
+    withdraw(earners[0][1].participant)
+    market.set_bonus()
+    assert list(Bonus.objects.values_list("cents", flat=True)) == [100, 63, 0]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_someone_who_withdraws_during_the_scoring_is_not_scored_as_zero(market, monkeypatch):
+    market.publish()
+    leaver, read_answers = market.take(1)[1].participant, runs._visits
+
+    def overtaken(ids):
+        with ThreadPoolExecutor(1) as other:
+            other.submit(lambda: (withdraw(leaver), connection.close())).result()
+        return read_answers(ids)
+
+    monkeypatch.setattr(runs, "_visits", overtaken)
+    market.set_bonus()
+    assert Bonus.objects.get().cents == 100
+
+
 def test_without_a_token_each_bonus_is_in_one_list_only(market, earners, admin_client):
     tokens.disconnect(market.study)
     page = f"/admin/studies/study/{market.study.pk}/pay/"
 
-    def new_list():
-        admin_client.post(page, {"measure": "choice_accuracy", "rate": "1.25", "most": 1})
-        asked = {"list_bonuses": ""}
+    def press(**asked):
+        """Confirm the step, and return the lists that the page then shows."""
         offer = admin_client.post(page, asked).context["offer"]
         shown = admin_client.post(page, asked | {"confirmed": offer.fingerprint}, follow=True)
-        return re.search(r'"Bonus lines"[^>]*>([^<]*)', shown.text)[1].split()
+        return [text.split() for text in re.findall(r'"Bonus lines"[^>]*>([^<]*)', shown.text)]
 
-    assert new_list() == [f"{person(0)},1.00", f"{person(1)},0.63"]
+    def new_list(most):
+        admin_client.post(page, {"measure": "choice_accuracy", "rate": "1.25", "most": most})
+        return press(list_bonuses="")
+
+    first = [f"{person(0)},1.00", f"{person(1)},0.63"]
+    assert new_list(most=1) == [first]
     market.take(3)
-    assert new_list() == [f"{person(3)},1.00"]
+    assert new_list(most=9) == [[f"{person(3)},1.25"], first]
+    with pytest.raises(Refusal, match="3 bonuses"):
+        erase_submissions(market.study)
+    pasted, mistaken = Payment.objects.order_by("pk")
+    assert press(list_unused=mistaken.pk) == [first]
+    assert press(list_pasted=pasted.pk) == []
+    assert market.ledger().spent()["bonuses"] == 163
+    assert "already" in admin_client.post(page, {"list_unused": pasted.pk}, follow=True).text
+    assert new_list(most=1) == [[f"{person(3)},1.00"]]
 
 
 def test_a_large_study_is_scored_by_a_worker_and_never_by_the_page(

@@ -105,7 +105,10 @@ def test_all_ids_can_be_erased_once_the_study_is_closed(study, admin_client):
     with pytest.raises(Refusal, match="Close the study first"):
         erase_recruiter_ids(study)
     set_state(study, STATES["close"])
-    for posted, left in (({}, 1), ({"is_sure": "on"}, 0)):
+    sure = {"is_sure": "on"}
+    unpaid = [("", sure, 1), ("timed out", sure, 1)]
+    for status, posted, left in (*unpaid, ("approved", {}, 1), ("approved", sure, 0)):
+        study.submissions.update(status=status)
         admin_client.post(f"/admin/studies/study/{study.pk}/pay/", {"erase_ids": ""} | posted)
         assert RecruiterId.objects.count() == left
     assert (visitor.open(visitor.url).code, Response.objects.count()) == ("DONE1", 9)

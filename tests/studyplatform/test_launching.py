@@ -223,6 +223,28 @@ def test_pausing_resuming_and_closing_act_on_both_sides_even_if_prolific_is_down
     assert (remote(market)["status"], market.fake.balance) == ("COMPLETED", 100_000)
 
 
+def test_an_unrelated_study_whose_id_was_added_with_no_token_is_never_stopped_or_read(market):
+    unrelated = market.publish().prolific_id
+    remote(market)["external_study_url"] = "https://survey.invalid/"
+    market.fake.accept(unrelated, person(1))
+    market.listing.delete(), tokens.disconnect(market.study)
+    drafting.adopt_listing(market.study, unrelated, pilot=False)
+    tokens.connect(market.study, TOKEN)
+    set_state(market.study, STATES["close"]), look_again()
+    assert (market.fake.studies[unrelated]["status"], market.study.submissions.count()) == (
+        "ACTIVE",
+        0,
+    )
+    assert "does not lead to this one" in market.study.listings.get().problem
+
+
+def test_a_run_has_one_currency(market):
+    market.publish()
+    market.study.listings.update(currency="USD")
+    with pytest.raises(Refusal, match="pays in USD"):
+        market.draft()
+
+
 def test_a_participant_finishes_while_prolific_hangs_and_their_requests_never_call_it(market):
     market.publish()
     submission = market.fake.accept(market.listing.prolific_id, person(1))

@@ -198,10 +198,34 @@ def test_ids_are_not_erased_while_pay_is_owed_and_do_not_come_back(market):
     with pytest.raises(Refusal, match="1 bonus"):
         erase_recruiter_ids(market.study)
     agree_to(offer_bonuses(market.study, pilot=True)), worker_round()
+    with pytest.raises(Refusal, match="1 bonus"):  # Prolific has only accepted the order.
+        erase_recruiter_ids(market.study)
+    worker_round()
     erase_recruiter_ids(market.study)
     assert not tokens.is_connected(market.study)
     tokens.connect(market.study, TOKEN)
     assert market.places(pilot=True) == {}
+
+
+def test_the_pilot_stays_while_one_of_its_people_is_owed_pay_in_the_main_run(market, admin_client):
+    market.publish(pilot=True)
+    market.fake.end(market.take(1, [AGREE])[0], "TIMED-OUT")
+    market.publish()
+    market.arrive(1)[1].answer([RIGHT, RIGHT])
+    tokens.disconnect(market.study)
+    page = f"/admin/studies/study/{market.study.pk}/results/"
+    refused = admin_client.post(page, {"delete": "pilot", "is_sure": "on"}, follow=True)
+    assert ("still owed for 1 submission" in refused.text, Participant.objects.count()) == (True, 1)
+
+
+def test_a_refused_request_to_return_does_not_hold_up_the_others(market):
+    market.publish()
+    first, second = (market.take(number, [AGREE])[0] for number in (1, 2))
+    market.idle()
+    market.fake.fail(f"{first['id']}/request-return", 400)
+    assert agree_to(payments.offer_returns(market.study, pilot=False)).endswith("1 of 2.")
+    assert (bool(first["return_requested"]), bool(second["return_requested"])) == (False, True)
+    assert market.ledger().entries[0].notes == ["Prolific refused: It went wrong."]
 
 
 class History:

@@ -65,13 +65,33 @@ def entries(response):
     return {e.submission.external_id[-1]: e for e in response.context["ledger"].entries}
 
 
+def mark(client, page, shown):
+    """Press the button under the list to approve, on a page that was shown, and confirm."""
+    posted = {"mark": re.search(r'name="mark" value="([^"]*)"', shown.text)[1]}
+    offer = client.post(page, posted).context["offer"]
+    return client.post(page, posted | {"confirmed": offer.fingerprint}, follow=True)
+
+
 def test_the_lists_have_submissions_until_they_are_marked_as_approved(page, admin_client):
-    assert lists(admin_client.get(page)) == ["abcf", "d", "9"]
-    offer = admin_client.post(page, {"mark": ""}).context["offer"]
-    marked = admin_client.post(page, {"mark": "", "confirmed": offer.fingerprint}, follow=True)
-    assert lists(marked) == ["d", "9"]
-    older = admin_client.post(page, {"reconcile": "", "pasted": TABLE}, follow=True)
-    assert entries(older)["a"].submission.status == "approved"
+    shown = admin_client.get(page)
+    assert lists(shown) == ["abcf", "d", "9"]
+    Visitor(f"/s/tiny/?PROLIFIC_PID={'e' * 24}&SESSION_ID={S}e").answer(GOOD_ANSWERS[3:])
+    assert lists(mark(admin_client, page, shown)) == ["e", "d", "9"]  # It was not in the list.
+
+
+def test_the_file_shows_who_was_marked_as_approved_but_had_timed_out(page, admin_client):
+    def paste(table=TABLE):
+        return admin_client.post(page, {"reconcile": "", "pasted": table}, follow=True)
+
+    mark(admin_client, page, admin_client.get(page))
+    found = entries(paste())
+    assert (found["a"].submission.status, found["c"].place) == ("approved", "review")
+    admin_client.post(page, {"decide": f"{found['c'].submission.pk}:approve"})
+    shown = paste(TABLE.replace("AWAITING_REVIEW", "ACTIVE"))
+    Visitor(f"/s/tiny/?PROLIFIC_PID={'e' * 24}&SESSION_ID={S}e").answer(GOOD_ANSWERS[3:])
+    assert lists(shown)[0] == lists(admin_client.get(page))[0] == "c"  # e has not handed in.
+    mark(admin_client, page, shown)
+    assert entries(paste())["c"].submission.status == "approved"
 
 
 def test_prolifics_file_gives_every_submission_its_place_and_reason(page, admin_client):

@@ -1,8 +1,8 @@
 """The page for paying: a run's ledger, the steps that settle it, and erasing the IDs."""
 
 import io
+import re
 from collections import Counter
-from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, cast
 
@@ -37,13 +37,18 @@ from studyplatform.studies.outcomes import Outcome
 
 MONEY: dict[str, Any] = {"min_value": Decimal("0.01"), "max_value": 1000, "decimal_places": 2}
 ROWS_SHOWN = 100
-OFFERS: dict[str, Callable[..., Offer]] = {
+OFFERS = {
     "approve": payments.offer_approval,
-    "mark": payments.offer_marking,
     "ask_to_return": payments.offer_returns,
     "pay_bonuses": bonuses.offer_bonuses,
     "list_bonuses": bonuses.offer_bonus_list,
 }
+LIST_OFFERS = {
+    "mark": payments.offer_marking,
+    "list_pasted": bonuses.offer_recording_list,
+    "list_unused": bonuses.offer_taking_list_back,
+}
+"""Steps about a list to paste. The button's value has the numbers of the rows that were shown."""
 
 
 class BonusForm(forms.Form):
@@ -64,8 +69,8 @@ def pay(request: HttpRequest, study: Study) -> HttpResponse:
     run = request.GET.get("run")
     pilot = run == Cohort.PILOT if run else is_pilot_in_view(study)
     here = f"{request.path}?run={Cohort.PILOT if pilot else Cohort.MAIN}"
-    if step := next((name for name in OFFERS if name in request.POST), None):
-        return confirm(request, study, OFFERS[step](study, pilot=pilot), "pay", here)
+    if offer := _offer(request, study, pilot):
+        return confirm(request, study, offer, "pay", here)
     context: dict[str, Any] = {"here": here, "bonus_form": _bonus_form(request, study, pilot)}
     if "reconcile" in request.POST:
         context["file_error"] = _reconcile(request, study, pilot)
@@ -84,11 +89,23 @@ def pay(request: HttpRequest, study: Study) -> HttpResponse:
     return render_study_page(request, study, "results/pay.html", "pay", context)
 
 
+def _offer(request: HttpRequest, study: Study, pilot: bool) -> Offer | None:
+    """The step that was asked for, if it is one that needs a confirmation."""
+    for name, value in request.POST.items():
+        if name in OFFERS:
+            return OFFERS[name](study, pilot=pilot)
+        if name in LIST_OFFERS:
+            shown = set(map(int, re.findall(r"[0-9]{1,18}", str(value))))
+            return LIST_OFFERS[name](study, shown, pilot=pilot)
+    return None
+
+
 def _act(request: HttpRequest, study: Study, pilot: bool) -> None:
     posted = request.POST
     if "erase_ids" in posted:
         if "is_sure" not in posted:
             raise Refusal("Nothing was erased. Tick the box to confirm.")
+        payments.refuse_if_owed(study)
         messages.success(request, f"Recruiters' IDs erased: {erase_recruiter_ids(study)}.")
     elif "refresh" in posted:
         follow_run(study, pilot=pilot)
@@ -184,6 +201,8 @@ def _about_places(request: HttpRequest, ledger: Ledger) -> dict[str, Any]:
     for place in Place:
         entries = ledger.at(place)
         by_hand = [e for e in entries if place != Place.NOTHING_OWED and not ledger.is_reachable(e)]
+        if place == Place.APPROVE:
+            by_hand = payments.to_approve_by_hand(ledger)
         found = [entry for entry in entries if wanted in entry.search_text()]
         found.sort(key=lambda entry: not entry.notes)
         places.append({
@@ -193,6 +212,7 @@ def _about_places(request: HttpRequest, ledger: Ledger) -> dict[str, Any]:
             "entries": found[:ROWS_SHOWN],
             "hidden": max(len(found) - ROWS_SHOWN, 0),
             "ids": [entry.listed_id for entry in by_hand if entry.listed_id],
+            "shown": " ".join(str(entry.submission.pk) for entry in by_hand),
         })  # fmt: skip
     return {"places": places, "find": wanted}
 
@@ -216,7 +236,7 @@ def _about_bonuses(ledger: Ledger) -> dict[str, Any]:
         "listable": listable,
         "held_back": counts[Bonus.State.DUE] - due - listable,
         "can_call_off": counts[Bonus.State.DUE] or counts[Bonus.State.CONFIRMED],
-        "in_doubt": counts[Bonus.State.IN_DOUBT],
+        "ordered": sum(counts[state] for state in Bonus.ORDERED),
         "overdue": overdue_bonuses(study, pilot=ledger.pilot).count(),
         "is_working_out": rule is not None and rule.applied_at is None,
         "without_bonus": rule and sum(e.earns_bonus and not e.bonus for e in ledger.entries),

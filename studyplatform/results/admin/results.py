@@ -24,6 +24,7 @@ from studyplatform.refusal import Refusal
 from studyplatform.results import dropping
 from studyplatform.results.exporting import Contents, export_study, exported_participants
 from studyplatform.results.overview import overview
+from studyplatform.results.payments import refuse_if_owed
 from studyplatform.results.reporting import report_file, request_report
 from studyplatform.studies.admin.pages import chosen_version, render_study_page, study_page
 from studyplatform.studies.models import Study
@@ -90,8 +91,10 @@ def _act(request: HttpRequest, study: Study) -> HttpResponseBase | None:
 
 def _delete(request: HttpRequest, study: Study) -> None:
     cohort = Cohort.PILOT if request.POST["delete"] == Cohort.PILOT else Cohort.SIMULATED
-    if cohort is Cohort.PILOT and "is_sure" not in request.POST:
-        raise Refusal("Nothing was deleted. Tick the box to confirm.")
+    if cohort is Cohort.PILOT:
+        if "is_sure" not in request.POST:
+            raise Refusal("Nothing was deleted. Tick the box to confirm.")
+        refuse_if_owed(study, only_pilot=True)
     messages.success(request, f"Deleted {delete_rehearsal(study, cohort)} {cohort} participants.")
 
 
