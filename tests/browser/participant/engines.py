@@ -21,6 +21,8 @@ from tests.programs import PATIENCE_S, need, running
 
 ERRORS = (PlaywrightError, WebDriverException)
 KEYS = {
+    "Control": Keys.CONTROL,
+    "Shift": Keys.SHIFT,
     "Tab": Keys.TAB,
     "Enter": Keys.RETURN,
     "Space": Keys.SPACE,
@@ -98,11 +100,14 @@ class SeleniumTab:
             ActionChains(self._driver, duration=0).double_click(target).perform()
 
     def key(self, name):
+        *held, key = (KEYS.get(part, part) for part in name.split("+"))
         keys = ActionChains(self._front)
-        if name.startswith("Control+"):
-            keys.key_down(Keys.CONTROL).send_keys(name[-1]).key_up(Keys.CONTROL).perform()
-        else:
-            keys.send_keys(KEYS.get(name, name)).perform()
+        for modifier in held:
+            keys.key_down(modifier)
+        keys.send_keys(key)
+        for modifier in held:
+            keys.key_up(modifier)
+        keys.perform()
 
     def resize(self, width, height):
         """As near as the browser allows: neither goes under about 450 pixels."""

@@ -23,6 +23,13 @@ MARK = """(selector, text) => {
     found?.setAttribute("data-target", "");
     return !!found;
 }"""
+# Never past the page's end, where the focus would leave for the browser's own bars.
+KEY_TOWARDS = """(selector) => {
+    const target = document.querySelector(selector), focus = document.activeElement;
+    if (target.contains(focus)) return "";
+    const isBehind = focus.compareDocumentPosition(target) & Node.DOCUMENT_POSITION_PRECEDING;
+    return isBehind ? "Shift+Tab" : "Tab";
+}"""
 TARGET = "[data-target]"
 
 
@@ -144,13 +151,10 @@ class KeyboardTaker(Taker):
 
     def key(self, selector, *keys):
         """Tab to the first such element, or into it, and press the keys."""
-        has_focus = (
-            "(selector) => document.querySelector(selector).contains(document.activeElement)"
-        )
         for _ in range(40):
-            if self.tab.run(has_focus, selector):
+            if not (key := self.tab.run(KEY_TOWARDS, selector)):
                 break
-            self.tab.key("Tab")
+            self.tab.key(key)
         else:
             raise AssertionError(f"The Tab key does not reach {selector}.")
         for key in keys:
