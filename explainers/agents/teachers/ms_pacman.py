@@ -59,7 +59,7 @@ class MsPacmanTeacher:
         for button, step in BUTTON_STEPS.items():
             if 0 <= here + step < CELLS and own[here + step] == 1:
                 is_safe = (distances[here + step] < own) & (own + HEAD_START < threat)
-                # A dead end of the way's own making is no trap: only a ghost's is.
+                # Only a ghost makes a trap. A way that is merely short is none.
                 is_cut = ((distances[here + step] < own) & ~is_safe & (own <= ROOM)).any()
                 room = min(own[is_safe].max(initial=0) / ROOM, 1) if is_cut else 1
                 gain = np.log(worth[is_safe].sum() + 1e-5)

@@ -13,16 +13,16 @@ from explainers.tasks.pixels.task import PixelTask
 
 # Addresses in memory. Each row of aliens is a byte with a bit for each column, the lowest first.
 DESCENT, ALIEN_COUNT, ALIEN_ROWS, HEADINGS, ALIENS_X, CANNON_X = 16, 17, slice(18, 24), 24, 26, 28
-BOMB_Y, BOMB_X, SHOT_Y = slice(81, 83), slice(83, 85), 85
-SHIP_X = 30
-IS_FLYING_RIGHT, IS_MARCHING_RIGHT, DESCENT_BITS, NO_SHOT, NO_SHIP = 0x01, 0x02, 0x1F, 246, 180
+BOMB_Y, BOMB_X, SHIP_X = slice(81, 83), slice(83, 85), 30
+IS_FLYING_RIGHT, IS_MARCHING_RIGHT, DESCENT_BITS, NO_SHIP = 0x01, 0x02, 0x1F, 180
 
 COLUMN_GAP, ROW_GAP, LOWEST_ROW_Y = 16, 18, 131
 CANNON_RANGE, CANNON_SPEED, MUZZLE_X, MUZZLE_Y = (35, 117), 2, 5, 175
 MARCH_RANGE = 23, 130
 SHIP_Y, SHIP_SPEED, SHIP_CENTRE, CLEAR_LANE = 19, 1, -1.5, 8
 SHOT_SPEED, BOMB_SPEED = 8, 4
-BOMB_HITS_Y = 166, 196
+BOMB_THREATENS_Y = 138, 196
+"""It hits from 166 on. Dodging early leaves an imitator room for error."""
 MARCH_SPEEDS = (1, 2, 3, 4, 7, 8, 21, 22), (5, 2.3, 1.6, 0.8, 0.75, 0.36, 0.36, 0.125)
 """By the number of aliens left."""
 
@@ -32,9 +32,8 @@ BUTTON_MOVES, BUTTON_FIRES = np.array([0, 0, 1, 2, 1, 2]), np.array([0, 1, 0, 0,
 FORESIGHT = 12
 CLEARANCE, DANGER_COST = 8, 4.0
 """A bomb hits within 4 pixels. Each pixel less than `CLEARANCE` costs this much."""
-AIM, SLACK = 3.5, 1.5
+AIM, SLACK = 4.0, 2.0
 SHIP_DETOUR = 40
-LEFT_FIRST, LOW_FIRST = 1.5, 1.0
 
 
 class SpaceInvadersTeacher:
@@ -46,27 +45,24 @@ class SpaceInvadersTeacher:
     def scores(self, env: Any) -> Any:
         memory = env.unwrapped.ale.getRAM()
         cannon = int(memory[CANNON_X])
-        targets, heights = _targets(memory)
+        targets = _targets(memory)
         moves, fire = -DANGER_COST * _danger(memory, cannon), -5.0
         if (ship := _ship(memory, targets)) is not None:
-            targets, heights = np.array([ship]), np.array([SHIP_Y])
+            targets = np.array([ship])
         if len(targets):
-            away = targets - cannon
-            beyond = np.abs(np.clip(targets, *CANNON_RANGE) - targets)
-            cost = np.abs(away) + LEFT_FIRST * targets - LOW_FIRST * heights + 10 * beyond
-            wanted = np.clip(targets[cost.argmin()], *CANNON_RANGE) - cannon
+            leftmost = targets[np.argmax(targets > CANNON_RANGE[0] - AIM)]
+            wanted = np.clip(leftmost, *CANNON_RANGE) - cannon
             moves += np.clip(MOVES * wanted - SLACK * np.abs(MOVES), -4, 4)
-            if memory[SHOT_Y] == NO_SHOT:
-                fire = max(2 * (AIM - np.abs(away).min()), fire)
+            fire = max(1.5 * (AIM - np.abs(targets - cannon).min()), fire)
         return moves[BUTTON_MOVES] + fire * BUTTON_FIRES
 
 
-def _targets(memory: Any) -> tuple[Any, Any]:
-    """For each column's lowest alien: from where a shot fired now would hit it, and its y."""
+def _targets(memory: Any) -> Any:
+    """For each column's lowest alien: from where a shot fired now would hit it."""
     alive = np.unpackbits(memory[ALIEN_ROWS, None], axis=1, count=6, bitorder="little")
     columns = np.flatnonzero(alive.any(axis=0))
     if not len(columns):
-        return columns, columns
+        return columns
     lowest = LOWEST_ROW_Y + 2 * int(memory[DESCENT] & DESCENT_BITS)
     heights = lowest - ROW_GAP * alive.argmax(axis=0)[columns]
     speed = np.interp(memory[ALIEN_COUNT], *MARCH_SPEEDS)
@@ -74,7 +70,7 @@ def _targets(memory: Any) -> tuple[Any, Any]:
     heading = 1 if memory[HEADINGS] & IS_MARCHING_RIGHT else -1
     places = int(memory[ALIENS_X]) + COLUMN_GAP * columns
     room = MARCH_RANGE[1] - places[-1] if heading > 0 else places[0] - MARCH_RANGE[0]
-    return places + heading * np.minimum(lead, 2 * room - lead), heights
+    return places + heading * np.minimum(lead, 2 * room - lead)
 
 
 def _ship(memory: Any, columns: Any) -> float | None:
@@ -97,6 +93,6 @@ def _danger(memory: Any, cannon: int) -> Any:
     danger = np.zeros(travel.shape)
     for x, half_y in zip(memory[BOMB_X].tolist(), memory[BOMB_Y].tolist(), strict=True):
         y = 2 * half_y + BOMB_SPEED * steps
-        is_level = (BOMB_HITS_Y[0] <= y) & (y <= BOMB_HITS_Y[1])
+        is_level = (BOMB_THREATENS_Y[0] <= y) & (y <= BOMB_THREATENS_Y[1])
         danger = np.maximum(danger, is_level * (CLEARANCE - np.abs(muzzle - x)))
     return danger.max(axis=2).min(axis=1)

@@ -24,6 +24,7 @@ from explainers.tasks.pixels.task import STACK, Frames, PixelTask
 LESSON_STEPS = 128
 """Of each environment, between two spells of learning."""
 RETURN_LAMBDA = 0.95
+SWAYS_PER_BATCH = 16
 
 
 class Imitation:
@@ -139,6 +140,10 @@ class Imitation:
 
     def _learn(self, *batch: Any) -> None:
         stacks, scores, actions, returns = (torch.from_numpy(own).to(self.device) for own in batch)
+        if sway := self.recipe.sway:
+            by = torch.randint(-sway, sway + 1, (SWAYS_PER_BATCH,)).tolist()
+            parts = zip(stacks.tensor_split(SWAYS_PER_BATCH), by, strict=True)
+            stacks = torch.cat([part.roll(pixels, dims=-1) for part, pixels in parts])
         logits, expected = self.student(shifted_at_random(stacks))
         expected, scale = expected.gather(1, actions[:, None])[:, 0], self.student.value_scale
         loss = cross_entropy(logits, scores.softmax(dim=1))

@@ -85,6 +85,8 @@ class ImitationRecipe:
     """The teacher takes ever fewer of the actions, and none after this share of the steps."""
     noise: float = 0.02
     """The share of actions that are taken at random."""
+    sway: int = 0
+    """Frames are rolled sideways by up to so many pixels, where only relative places matter."""
     value_weight: float = 0.2
     q_per_logit: float = 0.1
     """For DQN: the lead in Q-value that stands for a lead of 1 in the teacher's scores."""
@@ -97,7 +99,7 @@ IMITATION: dict[str, ImitationRecipe] = {
     "roundabout": ImitationRecipe(steps=60_000, reinforcement_steps=5_000, reuse=5, noise=0.04),
     # Noise keeps the agent from learning one rally by heart.
     "pong": ImitationRecipe(reinforcement_steps=6_000, reuse=5, noise=0.04, q_per_logit=0.03),
-    "space-invaders": ImitationRecipe(steps=50_000, reinforcement_steps=6_000, reuse=6),
+    "space-invaders": ImitationRecipe(steps=70_000, reinforcement_steps=3_000, reuse=7, sway=12),
     "ms-pacman": ImitationRecipe(steps=40_000, reinforcement_steps=6_000, reuse=6),
 }
 # After imitation, these are laid over `RECIPES`: small steps and little exploration.
