@@ -100,8 +100,10 @@ def roundabout(with_frames: bool) -> tuple[Any, Any, Any]:
     compiled, teacher = task.make_env(), make_teacher(task)
     from highway_env.envs import RoundaboutEnv
 
-    cheapest = {"observation": {"type": "AttributesObservation", "attributes": ["time"]}}
-    reference: Any = RoundaboutEnv(task.env_config | ({} if with_frames else cheapest))
+    cheapest = {"type": "AttributesObservation", "attributes": ["time"]}
+    frames = task.env_config["observation"] | {"observation_shape": task.size[::-1]}
+    observation = frames if with_frames else cheapest
+    reference: Any = RoundaboutEnv(task.env_config | {"observation": observation})
     if not with_frames:
         world, compiled = reference, compiled.unwrapped
         reference = gymnasium.wrappers.TransformObservation(
