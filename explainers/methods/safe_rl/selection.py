@@ -18,12 +18,12 @@ from explainers.methods.safe_rl.attempts import Attempts
 from explainers.methods.safe_rl.episodes import without_effect
 from explainers.methods.safe_rl.judging import margins, valid_when_shifted
 from explainers.methods.safe_rl.rivals import FOLLOWER, following_the_ball, rivals_on
-from explainers.rendering.observations.pong import read_court
+from explainers.rendering.observations.pong import FIELD, read_court
 from explainers.tasks.pixels.gray_levels import VISIBLE_LEVELS, changes
 from explainers.tasks.pixels.task import PixelTask
 
 MAX_CONSTANT_SCORE = 0.4
-GAME_STEPS_APART = 100
+GAME_STEPS_APART = 30
 """A game is long, so states of one episode that lie this far apart count as two scenes."""
 
 
@@ -90,6 +90,9 @@ class Selector:
         def teaches(row: int, _: list[int]) -> bool:
             return self._is_meant(row, wanted[row]) and is_explained(row)
 
+        if training and not self._task.road:  # A game has few episodes. Leave half for training.
+            for_tests = np.unique(states.episode_seeds)[::2]
+            clearest = [row for row in clearest if states.episode_seeds[row] in for_tests]
         tests = self._tests(testing, clearest)
         lessons = self._choose("training", training, smallest, teaches, tests)
         return named({"training": lessons, "testing": tests})
@@ -154,14 +157,18 @@ class Selector:
             taken, wanted = Counter(actions[chosen]), Counter(aims[chosen])
             row = min(waiting, key=lambda r: (taken[actions[r]], wanted[aims[r]]))
             waiting.remove(row)
-            is_new = seeds[row] not in seeds[earlier] and self._is_apart(row, chosen)
+            is_new = seeds[row] not in seeds[earlier] and self._is_apart(row, earlier + chosen)
             is_clear = is_new and self._is_in_play(row) and self._is_meant(row, actions[row])
             if is_clear and fits(row, chosen):
                 chosen.append(row)
         return chosen
 
     def _is_apart(self, row: int, others: list[int]) -> bool:
+        """Whether it is another scene than each of them. Pong repeats a rally at a new score."""
         seeds, steps = self._states.episode_seeds, self._states.steps
+        courts = self._states.frames[:, -1, FIELD]
+        if self._task.name == "pong" and any((courts[i] == courts[row]).all() for i in others):
+            return False
         least = np.inf if self._task.road else GAME_STEPS_APART
         return all(seeds[i] != seeds[row] or abs(steps[i] - steps[row]) >= least for i in others)
 

@@ -7,7 +7,7 @@ from typing import Any
 from explainers.core.scenario import FrameStack, Scenario
 from explainers.core.words import Phrase, Words, action_phrase, phrase
 from explainers.rendering.lettering import Lettering
-from explainers.rendering.observations import clip
+from explainers.rendering.observations import clip, pong
 from explainers.rendering.observations.clip import Painter, Pane
 from explainers.rendering.observations.narration import Narrator
 from explainers.rendering.observations.pictures import changed_boxes, with_saliency
@@ -78,6 +78,8 @@ class _RoleWriter:
         text.append(phrase("states_text.would_choose", **said))
         before, after = (self._painter.picture([pane], STACK - 1) for pane in (seen, instead))
         boxes = [changed_boxes(*pair) for pair in zip(view.frames, view.instead, strict=True)]
+        if self._task.name == "pong":
+            boxes = [*map(pong.around_whole_bats, boxes)]
         panes = [replace(pane, boxes=boxes) for pane in (seen, instead)]
         return self._write(stem, panes, text, before=before, after=after)
 

@@ -13,6 +13,8 @@ from explainers.tasks.pixels.task import Frames
 FIELD = slice(14, 77)  # The rows between the walls.
 OWN_COLUMNS, OPPONENT_COLUMNS = slice(73, 76), slice(8, 11)
 BACKGROUND, BAT = 87, 148
+GLOW = 24
+"""How much brighter than usual a bat can be. Anything above that in its columns is the ball."""
 LEAST_MOTION_PX = 0.5
 
 Place = tuple[float, float]
@@ -34,13 +36,22 @@ def read_court(frame: Frames) -> Court:
     light = np.where(field >= BACKGROUND + VISIBLE_LEVELS, field - BACKGROUND, 0)
     bats = []
     for columns in (OWN_COLUMNS, OPPONENT_COLUMNS):
-        # A bat fills its middle column with one level. In its columns, only the ball is brighter.
-        rows = np.flatnonzero(abs(field[:, columns.start + 1] - BAT) <= 1)
+        rows = np.flatnonzero(abs(field[:, columns.start + 1] - BAT - GLOW / 2) <= GLOW / 2 + 1)
         bats.append(FIELD.start + float(np.median(rows)) if len(rows) else None)
-        light[:, columns] *= field[:, columns] > BAT + 1
+        light[:, columns] *= field[:, columns] > BAT + GLOW
     patches, count = ndimage.label(light, np.ones((3, 3)))
     middles = ndimage.center_of_mass(light, patches, range(1, count + 1))
     return Court([(FIELD.start + row, column) for row, column in middles], *bats)
+
+
+def around_whole_bats(boxes: list[tuple[slice, slice]]) -> list[tuple[slice, slice]]:
+    """The boxes, with those along one bat made one. A bat that moves changes only at its ends."""
+    for columns in (OWN_COLUMNS, OPPONENT_COLUMNS):
+        own = [b for b in boxes if columns.start <= b[1].start and b[1].stop <= columns.stop]
+        if own:
+            rows = slice(min(b[0].start for b in own), max(b[0].stop for b in own))
+            boxes = [*(box for box in boxes if box not in own), (rows, columns)]
+    return boxes
 
 
 def court_in_words(frame: Frames) -> list[Phrase]:
