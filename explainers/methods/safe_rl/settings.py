@@ -12,7 +12,7 @@ SUMMARY, ARRAYS, SHEET = FILES = ("summary.json", "counterfactuals.npz", "sheet.
 MIN_TESTS = 3
 MAX_PASSES = 12
 Learned = Literal["safe-rl", "huber", "olson"]
-DEFAULT_STEPS = {"safe-rl": 1_200, "huber": 6_000, "olson": 15_000}
+DEFAULT_STEPS = {"safe-rl": 1_200, "huber": 6_000, "olson": 12_000}
 # The 200,000 iterations of the two GANs are the critic's, which has five to the generator's one.
 PAPER_STEPS = {"safe-rl": 40_000, "huber": 40_000, "olson": 200_000}
 

@@ -2,6 +2,10 @@
 
 An encoder is kept from knowing the agent's probabilities, so the decoder has to take them from
 its input. New ones are found by descent in a Wasserstein autoencoder of the agent's features.
+
+The small networks depart from that. Their code is twice as wide. Pixels of rare gray levels count
+more in the reconstruction, which otherwise leaves out every car. Their probabilities are sharper,
+and the descent goes on to a clear lead, since a near tie decodes to a picture between two actions.
 """
 
 import math
@@ -24,7 +28,8 @@ KERNEL_SCALES = (0.1, 0.2, 0.5, 1.0, 2.0, 5.0, 10.0)
 LEAD, DESCENT_STEPS, DESCENT_LENGTH = 0.05, 300, 0.01
 SHRINK = 16
 
-SMALL_LEAD, SMALL_ENTROPY_WEIGHT = 0.8, 50.0
+# For the small networks.
+SMALL_CODE, SMALL_LEAD = 32, 0.8
 CHANCES_GAIN = 4.0  # So that probabilities vary about as much as the standardised code does.
 COMMON_SHARE, MAX_LEVEL_WEIGHT = 0.1, 10.0
 
@@ -37,10 +42,10 @@ class OlsonGenerator(FreeGenerator):
     def __init__(self, task: PixelTask, agent: PixelAgent, size: Size) -> None:
         super().__init__(task, agent, size)
         actions, features = len(task.actions), agent.architecture.features
-        self.decoder = SmallDecoder(task.size, CODE + actions) if size == "small" else None
+        self.decoder = SmallDecoder(task.size, SMALL_CODE + actions) if size == "small" else None
         if self.decoder:
             self.encoder = nn.Sequential(
-                SmallEncoder(task.size, CODE), nn.BatchNorm1d(CODE, affine=False)
+                SmallEncoder(task.size, SMALL_CODE), nn.BatchNorm1d(SMALL_CODE, affine=False)
             )
         else:
             self._build_autoencoder(task, 128 if size == "paper" else 32, actions)
@@ -116,7 +121,7 @@ class OlsonLearner(FreeLearner):
     def build(self) -> None:
         agent = self.agent
         self.generator = OlsonGenerator(self.task, agent, "small" if self.is_small else "paper")
-        self.adversary = _dense(CODE, 64, len(self.task.actions))
+        self.adversary = _dense(SMALL_CODE if self.is_small else CODE, 64, len(self.task.actions))
         self.register_buffer("kernel_scales", torch.tensor(KERNEL_SCALES), persistent=False)
         frames = self.prepare()
         self.register_buffer("level_weights", _level_weights(frames), persistent=False)
@@ -143,11 +148,10 @@ class OlsonLearner(FreeLearner):
             self.adversary(code).log_softmax(dim=1),
             normalize(generator.onto_sphere(features)),
         )
-        entropy_weight = SMALL_ENTROPY_WEIGHT if self.is_small else ENTROPY_WEIGHT
         prior = normalize(torch.randn_like(point))
         losses = {
             "reconstruction": self._squared_error(redrawn, frames) / len(frames),
-            "negative_entropy": entropy_weight * (guess.exp() * guess).sum(dim=1).mean(),
+            "negative_entropy": ENTROPY_WEIGHT * (guess.exp() * guess).sum(dim=1).mean(),
             "features": mse_loss(generator.from_sphere(point), features),
             "discrepancy": _discrepancy(point, prior, self.kernel_scales),
         }

@@ -12,7 +12,7 @@ CELL = 4
 FINE, COARSE = 32, 32  # Channels of a cell, and of a block of 2 x 2 cells.
 SUMMARY, HIDDEN = 128, 256  # The width of the trunk's dense layers, and of the others'.
 CRITIC_WIDTHS, FAULTS = (48, 24), 16  # The critic's channels, and its outputs for a patch.
-ENCODER, LAYOUT = 16, 16  # The channels of a block before the dense layers, and after them.
+ENCODER = 16  # The encoder's channels.
 SLOPE = 0.2  # Of the leaky ReLU.
 
 
@@ -126,19 +126,17 @@ class SmallDecoder(nn.Module):
         self.dense = nn.Sequential(
             *_normed(inputs, HIDDEN),
             *_normed(HIDDEN, HIDDEN),
-            *_normed(HIDDEN, HIDDEN),
-            nn.Linear(HIDDEN, LAYOUT * math.prod(self.grid)),
+            nn.Linear(HIDDEN, COARSE * math.prod(self.grid)),
         )
-        self.mix = nn.Conv2d(LAYOUT, 2 * COARSE, 3, padding=1)
-        self.up = nn.ConvTranspose2d(2 * COARSE, FINE, 2, 2)
+        self.up = nn.ConvTranspose2d(COARSE, FINE, 2, 2)
         self.head = nn.Linear(FINE, STACK * CELL**2)
         _initialise(self)
         nn.init.zeros_(self.head.weight)
 
     def forward(self, values: Tensor) -> Tensor:
-        layout = self.dense(values).view(len(values), *self.grid, LAYOUT)
-        fine = _convolve(self.up, _convolve(self.mix, layout).relu())
-        cells = torch.addcmul(self.levels.median, self.head(fine.relu()), self.levels.spread)
+        coarse = self.dense(values).view(len(values), *self.grid, COARSE)
+        fine = _convolve(self.up, _bend(coarse))
+        cells = torch.addcmul(self.levels.median, self.head(_bend(fine)), self.levels.spread)
         return _pixels(cells, self.size)
 
 
