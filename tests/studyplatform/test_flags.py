@@ -14,7 +14,7 @@ from studyplatform.participation.simulation.runs import simulate_participant
 from studyplatform.refusal import Refusal
 from studyplatform.results.exporting import Contents, export_study
 from studyplatform.studies.columns import FLAG_COLUMNS
-from studyplatform.studies.starting import start_study
+from studyplatform.studies.starting import TEMPLATES, start_study, template_definition
 from tests.studyplatform import sample
 from tests.studyplatform.visitor import GOOD_ANSWERS, Visitor
 
@@ -155,3 +155,8 @@ def test_a_new_study_records_the_signs_and_a_copy_does_as_its_source(document, d
     document["recruitment"]["record_quality_signs"] = False
     assert start_study("new", "New", None, admin_user).record_quality_signs
     assert not start_study("copy", "Copy", draft(), admin_user).record_quality_signs
+
+
+@pytest.mark.parametrize("name", [name for name in TEMPLATES if name.startswith("studies/")])
+def test_the_example_studies_record_the_signs(name):
+    assert template_definition(name).recruitment.record_quality_signs

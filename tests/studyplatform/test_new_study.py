@@ -92,7 +92,7 @@ def test_the_manuals_first_study_publishes_simulates_and_reports_unedited(
 
     assert "studyplatform study publish lake" in printed[0]
     study = Study.objects.get()
-    assert study.state == "open"
+    assert (study.state, study.record_quality_signs) == ("open", True)
     layout = Layout(study.latest_version().definition, study.stimulus_set_id)
     [explained], [control] = (shown(layout, arm, "training") for arm in ("acter", "control"))
     assert (explained.role, control.role) == ("counterfactual", "commentary")

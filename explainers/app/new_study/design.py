@@ -48,6 +48,7 @@ def design_study(
             "title": options.title or say.lines("study_titles")[0],
             "conditions": conditions,
             "phases": phases,
+            "recruitment": {"record_quality_signs": True},
             "analysis": _plan(material.arms, say),
         }
     )

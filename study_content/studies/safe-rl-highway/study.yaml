@@ -271,6 +271,7 @@ phases:
 recruitment:
   recruiter: open
   attention_failures_to_exclude: 2
+  record_quality_signs: true
 
 analysis:
   alpha: 0.05
