@@ -3,6 +3,7 @@
 Several runs can share a folder, as long as they ask for different methods or agents.
 """
 
+import shutil
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -65,6 +66,8 @@ class Bench:
     device: str
     progress: Progress
     bar: Callable[[str], AbstractContextManager[Callable[..., None]]]
+    imitates: bool = False
+    """Whether an agent that has to be trained first imitates its task's teacher."""
 
     def measure(self, cells: list[str], seeds: int = 1) -> None:
         folder = self.pair.folder
@@ -88,11 +91,15 @@ class Bench:
         if pair.agent in ALGORITHMS and not (source / DESCRIPTION).exists():
             given = {"algorithm": pair.agent, "minutes": own.minutes, "steps": own.steps}
             given |= {"seed": own.seed, "network": "nature" if own.full_size else "small"}
-            settings = checked(PixelTrainingSettings, given | {"device": self.device})
+            settings = checked(
+                PixelTrainingSettings, given | {"imitate": self.imitates, "device": self.device}
+            )
             task = make_pixel_task(pair.task, own.env_config)
             with self.bar(f"{pair.task}, {pair.agent}") as on_step:
-                agent = train_pixel_agent(task, settings, f"{pair.task}-{pair.agent}", on_step)
+                title, unfinished = f"{pair.task}-{pair.agent}", source / "unfinished"
+                agent = train_pixel_agent(task, settings, title, on_step, checkpoints=unfinished)
             save_pixel_agent(agent, source)
+            shutil.rmtree(unfinished)
         name = source if pair.agent in ALGORITHMS else pair.agent
         return prepare_pixels(pair.task, name, own.env_config, self.device)
 

@@ -33,6 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--test-states", type=between(1, 5_000), default=300, help="of its test split")
     add("--seed", type=between(0, 2**32 - 1), default=0, help="for all training")
     add("--seeds", type=between(1, 100), default=1, help="train each generator this many times")
+    add("--imitate", action="store_true", help="agents first imitate the task's teacher")
     add("--full-size", action="store_true", help="the papers' networks, which need a GPU")
     add("--backbone", default=BACKBONE, metavar="NAME_OR_DIR", help=f"{BACKBONE}, or none")
     add("--device", default="auto", help=DEVICE)
@@ -75,5 +76,5 @@ def _measure(grid: Grid, options: dict[str, Any]) -> None:
         else:
             prepare_pixels(pair.task, pair.agent, conditions.env_config, options["device"])
     for pair in grid.pairs():
-        bench = Bench(pair, conditions, options["device"], progress, budget_bar)
+        bench = Bench(pair, conditions, options["device"], progress, budget_bar, options["imitate"])
         bench.measure(grid.cells, options["seeds"])

@@ -61,10 +61,10 @@ class States:
 
 
 def play_and_label(
-    task: PixelTask, agent: PixelAgent, exploration: float, seed: int
+    task: PixelTask, agent: PixelAgent, exploration: float, seed: int, opening: int = 0
 ) -> tuple[Episode, Any, Any]:
     """An episode, with the agent's action and its saliency in each of its states."""
-    episode = play_episode(_env_of(task), agent, seed, exploration)
+    episode = play_episode(_env_of(task), agent, seed, exploration, opening)
     if not len(frames := episode.stacks()):
         return episode, None, None
     batches = np.array_split(frames, len(frames) // 32 + 1)

@@ -21,11 +21,13 @@ class Episode:
     """(steps, cars, 3), on a road."""
     buttons: tuple[int, ...]
     """What the environment's `step` was given after each frame."""
+    opening: int = 0
+    """How many of the first buttons were random."""
 
     @property
     def steps(self) -> range:
-        """Those whose stack is full. Earlier ones are padded with black."""
-        return range(STACK - 1, len(self.frames))
+        """Those after the opening whose stack is full. Earlier ones are padded with black."""
+        return range(max(STACK - 1, self.opening), len(self.frames))
 
     def stacks(self) -> Frames:
         return self.frames[stack_rows(np.array(self.steps, dtype=np.int64))]
@@ -36,20 +38,23 @@ def stack_rows(newest: Any) -> Any:
     return newest[:, None] + np.arange(1 - STACK, 1)
 
 
-def play_episode(env: Any, agent: PixelAgent, seed: int, exploration: float = 0.0) -> Episode:
+def play_episode(
+    env: Any, agent: PixelAgent, seed: int, exploration: float = 0.0, opening: int = 0
+) -> Episode:
+    """The first `opening` actions are random, and then the share `exploration` of them."""
     rng = np.random.default_rng(seed)
     (stack, info), ended, frames, poses = env.reset(seed=seed), False, list[Any](), []
     buttons = list[int]()
     while not ended and len(frames) < MAX_FRAMES:
         frames.append(np.array(stack[-1]))
         poses.append(info.get("poses"))
-        explores = rng.random() < exploration
+        explores = rng.random() < exploration or len(buttons) < opening
         button = rng.integers(env.action_space.n) if explores else agent.buttons(stack[None])[0]
         buttons.append(int(button))
         stack, _, terminated, truncated, info = env.step(buttons[-1])
         ended = terminated or truncated
     all_poses = None if poses[0] is None else np.stack(poses)
-    return Episode(seed, np.stack(frames), all_poses, tuple(buttons))
+    return Episode(seed, np.stack(frames), all_poses, tuple(buttons), opening)
 
 
 def without_effect(task: PixelTask, env: Any, seed: int, before: Sequence[int]) -> list[int]:

@@ -44,6 +44,10 @@ class Roundabout:
         """highway-env's `RoadNetwork`."""
         return network()
 
+    def is_on_a_lane(self, pose: Poses) -> bool:
+        """Whether a car's centre is between some lane's lines. Drivers overshoot at the exits."""
+        return any(lane.distance(pose[:2]) <= lane.width / 2 for lane in network().lanes_list())
+
     def corners(self, poses: Poses) -> NDArray[np.int64]:
         return self.camera.corners(poses)
 

@@ -22,6 +22,7 @@ from explainers.methods.safe_rl.objects.finding import (
     compiled,
     first_figure,
 )
+from explainers.methods.safe_rl.objects.games import figures_touch
 from explainers.methods.safe_rl.objects.library import Library
 from explainers.methods.safe_rl.objects.views import Views
 from explainers.tasks.pixels.task import STACK, Frames, PixelTask
@@ -61,11 +62,14 @@ def list_options(
     allowed[:, :in_view] = sums[:, :in_view, CHANGE] > 0
     if game := library.game(task):
         sums[:, in_view:] += sums[:, replaced]
-        for number, figure in enumerate(game.figures, first_figure(task, game)):
+        first = first_figure(task, game)
+        touches = figures_touch(found.boxes[:, first:in_view])
+        for number, figure in enumerate(game.figures, first):
+            # One that was overlooked, or taken for a part of another, would be there twice.
+            is_lost = np.isnan(found.boxes[:, number]).any(axis=(1, 2))
+            stays = is_lost if figure.contrast else touches
             allowed[:, number] = False
-            if figure.contrast:  # One that was overlooked in a frame would be there twice.
-                is_lost = np.isnan(found.boxes[:, number]).any(axis=(1, 2))
-                allowed[np.ix_(is_lost, in_view + np.flatnonzero(replaced == number))] = False
+            allowed[np.ix_(stays, in_view + np.flatnonzero(replaced == number))] = False
     return Options(boxes, allowed, sums)
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 EVERY_COLUMN = slice(None)
+TOUCHING_PX = 3
 WITHIN_A_FRAME = np.pad(np.ones((1, 1, 3, 3)), [(1, 1), (1, 1), (0, 0), (0, 0)])
 """Pixels are connected to their eight neighbours, and to none in another frame or state."""
 
@@ -72,6 +73,15 @@ def split_figures(game: Game, contrast: Any, is_object: Any) -> tuple[list[Any],
         pieces, _ = ndimage.label(rest, WITHIN_A_FRAME)
         rest[rest] = np.bincount(pieces[rest])[pieces[rest]] >= game.smallest_px
     return masks, rest
+
+
+def figures_touch(boxes: Any) -> NDArray[np.bool_]:
+    """(states, figures, 4 frames, 4 sides) to (states,): whether two come so near in some frame
+    that a part of one may have been taken for the other."""
+    one, other = boxes[:, :, None], boxes[:, None]
+    gaps = np.maximum(one[..., :2] - other[..., 2:], other[..., :2] - one[..., 2:])
+    is_near = (gaps <= TOUCHING_PX).all(axis=-1).any(axis=-1)
+    return (is_near & ~np.eye(boxes.shape[1], dtype=np.bool_)).any(axis=(1, 2))
 
 
 def _pixels_of(figure: Figure, contrast: Any, is_object: Any) -> NDArray[np.bool_]:

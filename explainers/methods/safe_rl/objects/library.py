@@ -11,9 +11,10 @@ from scipy.cluster.vq import kmeans2, vq
 from explainers.core.errors import ExplainerError
 from explainers.methods.safe_rl.dataset import States
 from explainers.methods.safe_rl.objects.finding import find_objects, first_figure
-from explainers.methods.safe_rl.objects.games import GAMES, Game
+from explainers.methods.safe_rl.objects.games import GAMES, Game, figures_touch
 from explainers.methods.safe_rl.objects.views import Views, views_of
 from explainers.tasks.pixels.gray_levels import road_levels
+from explainers.tasks.pixels.roundabout import Roundabout
 from explainers.tasks.pixels.task import STACK, Frames, PixelTask
 
 GROUND_STATES = 300
@@ -98,7 +99,8 @@ def _cut_out(
     in_view = found.boxes[:, :-1]
     if game:
         figures = enumerate(game.figures, first_figure(task, game))
-        kinds = [_whole_figure(in_view, number) for number, figure in figures if figure.is_moved]
+        is_apart = ~figures_touch(in_view[:, first_figure(task, game) :])[:, None]
+        kinds = [_whole_figure(in_view, n) & is_apart for n, figure in figures if figure.is_moved]
     else:
         kinds = [_whole(in_view, task)]
     if not np.any(kinds):
@@ -120,13 +122,15 @@ def _drawn_cars(task: PixelTask, states: States, count: int) -> list[Any]:
 
     They are drawn, not cut out, because most are out of view in some frame of their own state.
     """
-    assert task.road is not None
+    assert isinstance(task.road, Roundabout)
     assert states.poses is not None
     camera = task.road.camera
     places = camera.pixels(states.poses[:, -1])
     is_seen = ((places >= 0) & (places < camera.observation_shape)).all(axis=-1)
     tracks, objects = states.poses.swapaxes(1, 2)[is_seen], []
     for track in tracks[_spread(tracks[..., :2].copy(), count)]:
+        if not all(map(task.road.is_on_a_lane, track)):
+            continue
         twice = np.stack([track, track], axis=1)  # The camera follows the first, under the second.
         frames = camera.paint_cars(np.zeros((STACK, *task.size), dtype=np.uint8), twice)
         objects.append(_pixels(frames, frames > 0, task.road.corners(twice)))
