@@ -33,6 +33,8 @@ def record_answer(
         slid=viewing.slid,
     )
     quick_queries.insert([response])
+    if verdict.ends_as == Outcome.NO_CONSENT:  # They have not agreed to be observed.
+        trial.events.all().delete()
     return True
 
 

@@ -14,6 +14,7 @@ from studyplatform.database import short_write
 from studyplatform.participation.finding import find_trial, page_keys, participant_or_404
 from studyplatform.participation.models import Event, Participant
 from studyplatform.refusal import Refusal
+from studyplatform.studies.outcomes import Outcome
 
 MAX_BATCH = 100
 MAX_BATCH_BYTES = 60_000
@@ -49,7 +50,7 @@ def events(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def read_events(participant: Participant, text: bytes) -> list[Event]:
-    """Those of a trial that has its fill are dropped."""
+    """Those of a trial that has its fill are dropped, as are all after a refusal of consent."""
     if len(text) > MAX_BATCH_BYTES:
         raise Refusal(f"Send at most {MAX_BATCH_BYTES:,} bytes at a time.")
     try:
@@ -60,6 +61,8 @@ def read_events(participant: Participant, text: bytes) -> list[Event]:
     positions = {event.position for event in batch}
     if any(position > participant.position for position in positions):
         raise Refusal("An event names a page that has not been reached.")
+    if participant.outcome == Outcome.NO_CONSENT:
+        return []
     trials = (find_trial(participant, position) for position in positions)
     with_room = {trial.position: trial.pk for trial in trials if trial and _has_room(trial.pk)}
     return [

@@ -39,16 +39,15 @@ def settle_second_answer(participant: Participant, posted: QueryDict) -> Standin
     if trial is None or first is None:
         return None
     page, last = page_of(participant, trial), trial.responses.latest("attempt")
-    standing = last if _is_refusal(page, last.answer) else first
     form = page.form(posted)
     answer = page.answer(form) if form.is_valid() else None
-    if answer == standing.answer:
+    if answer == last.answer or (answer == first.answer and not _is_refusal(page, last.answer)):
         return None
     if answer is not None and _is_refusal(page, answer):
         with short_write():
             _take_consent_back(participant, trial, answer, last.attempt + 1)
         return None
-    return StandingAnswer(trial.position, list(_retold(page, standing.answer)))
+    return StandingAnswer(trial.position, list(_retold(page, last.answer)))
 
 
 def _is_refusal(page: Page, answer: Answer) -> bool:
@@ -72,7 +71,7 @@ def _take_consent_back(
         return
     later = participant.trials.filter(position__gt=trial.position)
     Response.objects.filter(trial__in=later).delete()
-    Event.objects.filter(trial__in=later).delete()
+    Event.objects.filter(trial__in=[trial, *later]).delete()
     later.update(shown_at=None)
     Response.objects.create(trial=trial, attempt=attempt, answer=refusal, grades={})
     discard_results_with(participant)

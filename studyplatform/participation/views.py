@@ -52,7 +52,7 @@ FILES = {name: which for which, name in FILE_NAMES.items()}
 def run(request: HttpRequest, token: str) -> HttpResponse:
     participant = participant_or_404(token)
     if request.method == "POST":
-        return _answer(request, participant) or HttpResponseRedirect(request.path)
+        return _answer(request, participant) or _acknowledge(request)
     return _current_page(request, participant)
 
 
@@ -124,6 +124,13 @@ def _answer(request: HttpRequest, participant: Participant) -> HttpResponse | No
         store_events(events)
         is_first = record_answer(participant, trial, page.answer(form), viewing)
     return None if is_first else _second_answer(request, participant)
+
+
+def _acknowledge(request: HttpRequest) -> HttpResponse:
+    """Say that the answer is saved. A script cannot tell our redirect from a proxy's login."""
+    if request.headers.get("Prefer") == "return=minimal":
+        return HttpResponse(status=204)
+    return HttpResponseRedirect(request.path)
 
 
 def _second_answer(request: HttpRequest, participant: Participant) -> HttpResponse | None:

@@ -68,7 +68,7 @@ def test_events_that_come_with_an_answer_are_stored_if_it_is_taken(visitor):
     assert visitor.submit(sent).response.status_code == 422
     assert not Event.objects.exists()
     visitor.submit({"consent": 1} | sent)
-    stale.submit({"consent": 2, "events": json.dumps([event("c"), event("d", kind="answered")])})
+    stale.submit({"consent": 1, "events": json.dumps([event("c"), event("d", kind="answered")])})
     assert [stored.uid for stored in Event.objects.all()] == ["a", "b", "c"]
 
 

@@ -1,5 +1,6 @@
 """A form for a page that another tab has answered already."""
 
+import json
 import re
 from html import unescape
 
@@ -43,6 +44,27 @@ def test_a_refusal_overrules_agreement_and_erases_what_followed(study, tmp_path)
     export_study(study, tmp_path)
     assert ",declined," in (tmp_path / "consents.csv").read_text("utf-8")
     assert ",agreed," not in (tmp_path / "consents.csv").read_text("utf-8")
+
+
+@pytest.mark.parametrize("has_agreed", [False, True])
+def test_a_refusal_leaves_nothing_that_was_logged_before_or_after_it(study, has_agreed):
+    shown = {"position": 1, "kind": "shown", "page_ms": 1, "detail": "800x600"}
+    first = at_page(1)
+    second = first.second_tab()
+    first.log(shown | {"uid": "a"})
+    if has_agreed:
+        first.submit(AGREE)
+    assert Event.objects.count() == 1
+    second.submit(REFUSE | {"events": json.dumps([shown | {"uid": "b"}])})
+    first.log(shown | {"uid": "c"})
+    assert Event.objects.count() == 0
+
+
+def test_a_tab_that_is_behind_is_told_of_the_last_try_and_not_of_an_earlier_one(study):
+    first = at_page(3)
+    right, blank = first.second_tab(), first.second_tab()
+    first.submit(WRONG).submit(RIGHT)
+    assert (standing(right.submit(RIGHT)), standing(blank.submit())) == (None, ["Right"])
 
 
 def test_a_refusal_after_the_end_withdraws_the_answers_and_leaves_the_code(study):
@@ -116,6 +138,8 @@ def test_every_kind_of_answer_is_retold_as_its_page_showed_it(document, launch):
                 rf'name="{name}" value="{posted.get(name)}".*?<span>(.*?)<', first.html, re.DOTALL
             )
             expected.append(written.get(name) or "2. " * (name == "step") + unescape(label[1]))
+        repeating = first.second_tab()
         first.submit(posted | written)
+        assert standing(repeating.submit(posted | written)) is None  # As after a lost reply.
         assert (standing(second.submit()) or []) == expected
         assert "secret" not in second.html.lower()

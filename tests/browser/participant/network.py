@@ -54,7 +54,8 @@ class Network:
             self.errors.append(environ["wsgi.input"].read(int(environ["CONTENT_LENGTH"])).decode())
             fate = 204
         if isinstance(fate, int):
-            start_response(f"{fate} Made up", [("Content-Type", "text/plain")])
+            headers = [("Content-Type", "text/plain"), ("Location", "/a-login-of-a-proxy")]
+            start_response(f"{fate} Made up", headers)
             return
         if fate not in ("cut", "hang"):
             status, headers, body = self._ask_the_site(environ)

@@ -45,7 +45,7 @@ def test_reload_back_and_a_double_click_lose_and_repeat_nothing(arrive):
     assert saved() == AGREED
 
 
-@pytest.mark.parametrize("fate", ["cut", "cut reply", 502])
+@pytest.mark.parametrize("fate", ["cut", "cut reply", 502, 302])
 def test_an_answer_survives_a_dropped_connection(arrive, network, fate):
     person = arrive().go_to_page(1).choose("Yes")
     network.fate = lambda *_: fate
@@ -129,6 +129,11 @@ def test_a_clip_that_may_not_start_by_itself_plays_inline_at_a_tap(arrive, netwo
     person.wait_for_video("video.paused && video.muted && video.hasAttribute('playsinline')")
     person.press("Play")
     person.wait_for_video("video.ended")
+
+    person.wait_for_video("(video.loop = true) && !!(window.left = video)")
+    person.press("Replay")
+    person.go().see("Page 2 of")
+    assert person.tab.run("() => [left.paused, left.readyState]") == [True, 0]
 
 
 def test_the_pages_work_without_scripts_and_back_shows_a_refused_one(arrive, network):

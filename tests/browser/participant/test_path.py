@@ -132,6 +132,7 @@ def test_unsent_answers_survive_a_reload_withdraw_and_back_after_a_refusal(arriv
         person.wait("() => document.querySelector('textarea').value === 'So'")
         assert person.all(":checked", "value") == ["2"]
     person.go().see("Page 2 of 2")
+    assert '"So"' not in person.tab.run("() => Object.values(sessionStorage).join()")
     assert saved() == [{"choice": "Pear", "reason": "So"}]
 
 
@@ -143,7 +144,9 @@ def test_the_last_try_is_announced_and_a_mistyped_withdrawal_link_is_explained(a
 
     (link,) = person.all(".keep a", "href")
     person.open(link.replace("/p/", "/p/x")).see("Nothing has been erased").check("wrong-link")
+    person.tab.run("() => sessionStorage.setItem('left by the run', '[]')")
     person.go("Go to your own page").go("Withdraw and erase").see("You have withdrawn")
+    person.wait("() => !sessionStorage.length")
     assert saved() == []
 
 

@@ -1,5 +1,5 @@
-// The run is over, perhaps by a withdrawal, so the tab keeps nothing that was typed.
+// The run is over, perhaps by a withdrawal, so the tab keeps nothing that was typed or logged.
 
-import { dropDraft } from "./drafts.js";
+import { forgetAll } from "./storage.js";
 
-dropDraft();
+forgetAll();

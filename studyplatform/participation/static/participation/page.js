@@ -1,10 +1,11 @@
 // Bring a page to life, and each page that takes its place after an answer.
 
-import { dropDraft, keepDraft } from "./drafts.js";
+import { keepDraft } from "./drafts.js";
 import { createLog, logHiddenTime } from "./events.js";
 import { createPlayer } from "./player.js";
 import { logSigns } from "./signs.js";
 import { createSlider, watchPictures } from "./stills.js";
+import { forgetAll } from "./storage.js";
 import { sendReliably } from "./submit.js";
 import { linkTimeline } from "./timeline.js";
 import { turnTo } from "./turning.js";
@@ -14,7 +15,7 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 
 // `shownMs` is when the page appeared, by `performance.now()`.
 function setUp(shownMs) {
-  if (document.querySelector("#completion-code")) dropDraft();
+  if (document.querySelector("#completion-code")) forgetAll();
   const form = document.querySelector("form.answer");
   if (!form) return;
   const leaving = new AbortController();

@@ -16,3 +16,10 @@ export function store(key, list) {
     sessionStorage.setItem(key, JSON.stringify(list));
   } catch {}
 }
+
+export function forgetAll() {
+  inMemory.clear();
+  try {
+    sessionStorage.clear();
+  } catch {}
+}

@@ -1,13 +1,16 @@
 // Send the form without leaving the page, so that a lost connection loses no answer.
 // The server keeps the first answer to a page, which makes sending it again safe.
 
+import { dropDraft } from "./drafts.js";
 import { parsePage } from "./turning.js";
 
 const BUSY_MS = 400; // Anything quicker needs no sign.
 const SLOW_MS = 5000;
 const RETRY_MS = 2000;
 const TIMEOUT_MS = 15000; // It grows with each try, or the slowest connections would never finish.
-const TOO_MANY_REQUESTS = 429;
+const SAVED = 204; // Only this counts. A redirect may be a proxy's, to its login page.
+const PASSING = [408, 429]; // A request that timed out, or was one too many.
+const ASK_FOR_RECEIPT = { Prefer: "return=minimal" };
 
 // `show` is given the page that follows: the next one, or this one with its errors.
 export function sendReliably(form, { batchForAnswer, forget }, show) {
@@ -30,9 +33,10 @@ export function sendReliably(form, { batchForAnswer, forget }, show) {
     const signs = showWaiting(form);
     const batch = await batchForAnswer();
     body.set("events", JSON.stringify(batch));
-    let reply = await insist({ method: "POST", body }, signs, isVerdict);
-    if (reply.isRedirect) {
+    let reply = await insist({ method: "POST", headers: ASK_FOR_RECEIPT, body }, signs, isVerdict);
+    if (reply.status === SAVED) {
       forget(batch);
+      dropDraft();
       signs.enter("saved");
       reply = await insist({}, signs, ({ page }) => page);
     }
@@ -48,8 +52,7 @@ export function sendReliably(form, { batchForAnswer, forget }, show) {
   });
 }
 
-const isVerdict = ({ isRedirect, page, status }) =>
-  isRedirect || page || (status >= 400 && status !== TOO_MANY_REQUESTS);
+const isVerdict = ({ page, status }) => status === SAVED || page || (status >= 400 && !PASSING.includes(status));
 
 // Ask until a reply will do. The button for trying again cuts a request or a pause short.
 async function insist(request, signs, willDo) {
@@ -75,8 +78,7 @@ async function insist(request, signs, willDo) {
 
 async function ask(request, signal) {
   const response = await fetch(location.pathname, { ...request, redirect: "manual", signal });
-  const isRedirect = response.type === "opaqueredirect";
-  return { status: response.status, isRedirect, page: !isRedirect && parsePage(await response.text()) };
+  return { status: response.status, page: parsePage(await response.text()) };
 }
 
 // A line that says what is going on and, once it takes too long, a warning with a button.
