@@ -214,12 +214,14 @@ def test_every_task_goes_from_a_generator_to_its_explanations(
     monkeypatch.setattr("explainers.methods.safe_rl.sampling.MIN_REAL_STATES", 10)
     save_pixel_agent(restless_agent(short_task(name)), tmp_path / "agent")
     agent, generator = f"--agent={tmp_path / 'agent'}", tmp_path / "generator"
+    # Short games of Ms Pac-Man repeat each other, and the first two are not trained on.
+    states = 300 if name == "ms-pacman" else 40
     call_command(
         "train",
         "generator",
         agent,
         "--steps=2",
-        "--states=40",
+        f"--states={states}",
         "--batch-size=2",
         f"--out={generator}",
     )
