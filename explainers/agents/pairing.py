@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from explainers.agents import storage
+from explainers.agents.file_names import DESCRIPTION
 from explainers.agents.interface import Agent
 from explainers.agents.network import NetworkAgent
 from explainers.agents.python_objects import from_python
 from explainers.agents.wrapped import WrappedAgent
 from explainers.agents.zoo import same_environment
 from explainers.core.errors import ExplainerError
+from explainers.core.files import read_config
 from explainers.core.imports import is_import_name
 from explainers.tasks import make_task, split_description
 from explainers.tasks.describing import describe
@@ -85,10 +87,18 @@ def prepare_pixels(
     task, agent = ready
     if "torch module" not in agent.abilities:
         raise ExplainerError(
-            f"The agent {agent.name} does not see pixels. Use highway-pixels-dqn, one from "
-            "`train pixel-agent`, or a Stable-Baselines3 CnnPolicy."
+            f"The agent {agent.name} does not see pixels. Use {_pixel_agents_for(task.name)}, one "
+            "from `train pixel-agent`, or a Stable-Baselines3 CnnPolicy."
         )
     return task.pixels, agent
+
+
+def _pixel_agents_for(task: str) -> str:
+    """The shipped pixel agent of a task such as `roundabout-v0`, or else all of them."""
+    paths = sorted(storage.SHIPPED.glob(f"*/{DESCRIPTION}"))
+    shipped = {path.parent.name: read_config(path) for path in paths}
+    plays = {name: about["task"] for name, about in shipped.items() if "architecture" in about}
+    return ", ".join([name for name, own in plays.items() if own in task.lower()] or plays)
 
 
 def _task_for(

@@ -154,6 +154,8 @@ def test_a_damaged_description_is_refused(tmp_path, damage, message):
         ("explain safe-rl --agent highway-pixels-dqn --states 999999", "A run holds"),
         ("explain safe-rl --agent highway-pixels-dqn --states 4 --seed 3000001", "has learnt from"),
         ("explain safe-rl --agent highway-pixels-dqn --beam 3", "Add --with-scene"),
+        ("train generator --agent highway-dqn", "Use highway-pixels-dqn, one from"),
+        ("train generator --agent farm-dqn", "Use highway-pixels-dqn, pong, roundabout-pixels, "),
         ("train generator --agent highway-pixels-dqn --method olson --fuse-weight 0", "no fuse"),
     ],
 )
