@@ -18,7 +18,7 @@ AGENT = "highway-dqn"
 GAPS_M = {"a bold driver's common sense": 20.0, "a careful driver's common sense": 35.0}
 """How close each lets the car ahead come. With one rule, a test could hinge on its threshold."""
 IN_SIGHT_M = 50.0
-FOLLOWER, HALF_A_BAT_PX = "following the ball", 3.2
+FOLLOWER, HALF_A_PADDLE_PX = "following the ball", 3.2
 
 Rivals = Callable[[int, Sequence[int], Poses], dict[str, int]]
 """From an episode's seed, the buttons so far and the cars' poses, to each rival's action."""
@@ -42,10 +42,10 @@ def rivals_on(task: PixelTask) -> Rivals | None:
 
 
 def following_the_ball(frame: Frames) -> str:
-    """Pong's common sense: stay if the bat is level with the ball, or else move towards it."""
+    """Pong's common sense: stay if the paddle is level with the ball, or else move towards it."""
     court = read_court(frame)
-    below = court.balls[0][0] - court.own_bat if court.balls and court.own_bat else 0
-    return "stay" if abs(below) <= HALF_A_BAT_PX else "down" if below > 0 else "up"
+    below = court.balls[0][0] - court.own_paddle if court.balls and court.own_paddle else 0
+    return "stay" if abs(below) <= HALF_A_PADDLE_PX else "down" if below > 0 else "up"
 
 
 def common_sense(poses: Poses, lanes: int, gap_m: float) -> str:

@@ -175,7 +175,7 @@ class Selector:
     def _is_in_play(self, row: int) -> bool:
         """Between two points of Pong there is no ball, and so nothing to reason about."""
         courts = map(read_court, self._states.frames[row] if self._task.name == "pong" else ())
-        return all(court.balls and court.own_bat for court in courts)
+        return all(court.balls and court.own_paddle for court in courts)
 
     def _is_meant(self, row: int, action: int) -> bool:
         """Whether it is among the options, and does what its name says."""

@@ -79,7 +79,7 @@ class _RoleWriter:
         before, after = (self._painter.picture([pane], STACK - 1) for pane in (seen, instead))
         boxes = [changed_boxes(*pair) for pair in zip(view.frames, view.instead, strict=True)]
         if self._task.name == "pong":
-            boxes = [*map(pong.around_whole_bats, boxes)]
+            boxes = [*map(pong.around_whole_paddles, boxes)]
         panes = [replace(pane, boxes=boxes) for pane in (seen, instead)]
         return self._write(stem, panes, text, before=before, after=after)
 

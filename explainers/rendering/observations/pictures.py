@@ -21,7 +21,12 @@ GAME = {0: "#05060f", 60: "#1c2f7a", 110: "#1f9e89", 160: "#d8e219", 230: "#ffff
 # Shrinking Pong's screen smears its ball into faint pixels, so a little light is shown as white.
 COURT = {0: "#000000", pong.BACKGROUND: "#16224a", 104: "#8e9cc8", 135: "#ffffff"}
 SURROUND = {0: "#000000", pong.BACKGROUND: COURT[pong.BACKGROUND], 255: "#8a93a6"}
-OWN_BAT = COURT | {104: "#2c9c55", 135: "#4cf07f", pong.BAT + pong.GLOW: "#4cf07f", 185: "#ffffff"}
+OWN_PADDLE = COURT | {
+    104: "#2c9c55",
+    135: "#4cf07f",
+    pong.PADDLE + pong.GLOW: "#4cf07f",
+    185: "#ffffff",
+}
 UNSEEN, CHANGE, SALIENT = "#252a31", "#ff4fd8", "#ff7a1a"
 VERGE_M = 2.0
 JOIN_PX = 2
@@ -35,7 +40,7 @@ def coloured(task: PixelTask, frame: Frames, poses: Poses | None) -> Colours:
     if task.name == "pong":
         colours, own = _palette(SURROUND)[frame], (pong.FIELD, pong.OWN_COLUMNS)
         colours[pong.FIELD] = _palette(COURT)[frame[pong.FIELD]]
-        colours[own] = _palette(OWN_BAT)[frame[own]]
+        colours[own] = _palette(OWN_PADDLE)[frame[own]]
         return colours
     if task.road is None or poses is None:
         return _palette(GAME)[frame]

@@ -1,4 +1,4 @@
-"""Find the ball and the bats in a gray frame of Pong, and put them into words."""
+"""Find the ball and the paddles in a gray frame of Pong, and put them into words."""
 
 from dataclasses import dataclass
 
@@ -12,9 +12,9 @@ from explainers.tasks.pixels.task import Frames
 # In a frame of 84 by 84.
 FIELD = slice(14, 77)  # The rows between the walls.
 OWN_COLUMNS, OPPONENT_COLUMNS = slice(73, 76), slice(8, 11)
-BACKGROUND, BAT = 87, 148
+BACKGROUND, PADDLE = 87, 148
 GLOW = 24
-"""How much brighter than usual a bat can be. Anything above that in its columns is the ball."""
+"""How much brighter than usual a paddle can be. Anything above that in its columns is the ball."""
 LEAST_MOTION_PX = 0.5
 
 Place = tuple[float, float]
@@ -23,29 +23,29 @@ Place = tuple[float, float]
 
 @dataclass(frozen=True)
 class Court:
-    """What one frame shows. A bat is the row of its middle, or None if it is out of sight."""
+    """What one frame shows. A paddle is the row of its middle, or None if it is out of sight."""
 
     balls: list[Place]
     """There is none between two points. A counterfactual may have more than one."""
-    own_bat: float | None
+    own_paddle: float | None
     opponent: float | None
 
 
 def read_court(frame: Frames) -> Court:
     field = frame[FIELD].astype(int)
     light = np.where(field >= BACKGROUND + VISIBLE_LEVELS, field - BACKGROUND, 0)
-    bats = []
+    paddles = []
     for columns in (OWN_COLUMNS, OPPONENT_COLUMNS):
-        rows = np.flatnonzero(abs(field[:, columns.start + 1] - BAT - GLOW / 2) <= GLOW / 2 + 1)
-        bats.append(FIELD.start + float(np.median(rows)) if len(rows) else None)
-        light[:, columns] *= field[:, columns] > BAT + GLOW
+        rows = np.flatnonzero(abs(field[:, columns.start + 1] - PADDLE - GLOW / 2) <= GLOW / 2 + 1)
+        paddles.append(FIELD.start + float(np.median(rows)) if len(rows) else None)
+        light[:, columns] *= field[:, columns] > PADDLE + GLOW
     patches, count = ndimage.label(light, np.ones((3, 3)))
     middles = ndimage.center_of_mass(light, patches, range(1, count + 1))
-    return Court([(FIELD.start + row, column) for row, column in middles], *bats)
+    return Court([(FIELD.start + row, column) for row, column in middles], *paddles)
 
 
-def around_whole_bats(boxes: list[tuple[slice, slice]]) -> list[tuple[slice, slice]]:
-    """The boxes, with those along one bat made one. A bat that moves changes only at its ends."""
+def around_whole_paddles(boxes: list[tuple[slice, slice]]) -> list[tuple[slice, slice]]:
+    """The boxes, with those along one paddle made one. A move changes only its ends."""
     for columns in (OWN_COLUMNS, OPPONENT_COLUMNS):
         own = [b for b in boxes if columns.start <= b[1].start and b[1].stop <= columns.stop]
         if own:
@@ -55,9 +55,13 @@ def around_whole_bats(boxes: list[tuple[slice, slice]]) -> list[tuple[slice, sli
 
 
 def court_in_words(frame: Frames) -> list[Phrase]:
-    """The ball, the agent's bat and the opponent's, as three clauses."""
+    """The ball, the agent's paddle and the opponent's, as three clauses."""
     court = read_court(frame)
-    return [_balls(court.balls), _bat("own_bat", court.own_bat), _bat("opponent", court.opponent)]
+    return [
+        _balls(court.balls),
+        _paddle("own_paddle", court.own_paddle),
+        _paddle("opponent", court.opponent),
+    ]
 
 
 def flight_in_words(frames: Frames) -> Phrase | None:
@@ -79,11 +83,13 @@ def _balls(balls: list[Place]) -> Phrase:
     [(row, column)], (left, right) = balls, (OPPONENT_COLUMNS.start + 1, OWN_COLUMNS.start + 1)
     across = round(100 * (column - left) / (right - left))
     if not 0 <= across <= 100:
-        return phrase(f"pong_text.past_{'own_bat' if across > 0 else 'opponent'}", up=_height(row))
+        return phrase(
+            f"pong_text.past_{'own_paddle' if across > 0 else 'opponent'}", up=_height(row)
+        )
     return phrase("pong_text.ball", across=across, up=_height(row))
 
 
-def _bat(name: str, row: float | None) -> Phrase:
+def _paddle(name: str, row: float | None) -> Phrase:
     if row is None:
         return phrase(f"pong_text.no_{name}")
     return phrase(f"pong_text.{name}", up=_height(row))

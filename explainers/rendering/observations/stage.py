@@ -84,9 +84,9 @@ class Stage:
         for row, column in court.balls:
             middle = (column + 0.5) * scale, (row + 0.5) * scale
             ImageDraw.Draw(image).circle(middle, BALL_RING_PX, outline=YELLOW, width=3)
-        if court.own_bat is not None:
+        if court.own_paddle is not None:
             beside = (pong.OWN_COLUMNS.stop * scale + image.width) / 2
-            self._name(image, (beside, (court.own_bat + 0.5) * scale), YELLOW, pen.INK)
+            self._name(image, (beside, (court.own_paddle + 0.5) * scale), YELLOW, pen.INK)
 
     def _name(self, image: Image.Image, at: tuple[float, float], ink: str, edge: str) -> None:
         name = self.lettering.line(self.lettering.words("general.ai"), 44, NAME_PX, bold=True)

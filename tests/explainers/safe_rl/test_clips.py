@@ -74,12 +74,12 @@ def rally(short_task):
     return [(env.step(rng.integers(6))[0], env.unwrapped.ale.getRAM().copy()) for _ in range(90)]
 
 
-def test_pongs_ball_and_bat_are_found_where_the_console_has_them(rally):
+def test_pongs_ball_and_paddle_are_found_where_the_console_has_them(rally):
     courts = [(pong.read_court(frames[-1]), memory) for frames, memory in rally[20:]]
     in_play = [(court, memory) for court, memory in courts if memory[54] and 55 < memory[49] < 200]
     assert len(in_play) > 40
     assert all(len(court.balls) == 1 for court, _ in in_play)
-    found = np.array([(*court.balls[0], court.own_bat) for court, _ in in_play])
+    found = np.array([(*court.balls[0], court.own_paddle) for court, _ in in_play])
     stored = np.array([memory[[54, 49, 51]] for _, memory in in_play]) * (0.4, 0.525, 0.4)
     # The console counts from elsewhere, and is a moment ahead of its screen.
     assert (np.ptp(found - stored, axis=0) < (4, 4, 9)).all()

@@ -32,7 +32,7 @@ def test_the_other_policy_guesses_what_it_would_do_in_the_same_traffic(highway):
 
 
 @pytest.mark.parametrize(("ball_row", "action"), [(30, "up"), (42, "stay"), (55, "down")])
-def test_pongs_rival_moves_its_bat_towards_the_ball(ball_row, action):
+def test_pongs_rival_moves_its_paddle_towards_the_ball(ball_row, action):
     frame = np.full((84, 84), 87, np.uint8)
     frame[38:44, 74], frame[ball_row, 50] = 147, 200
     assert following_the_ball(frame) == action
