@@ -16,7 +16,13 @@ from markdown_it import MarkdownIt
 
 from explainers.app.agent_upload_form import AgentUploadForm
 from explainers.app.agent_uploads import UPLOAD
-from explainers.app.catalogue import ROADS, UsableAgent, shipped_agents, usable_agents, usable_generators
+from explainers.app.catalogue import (
+    ROADS,
+    UsableAgent,
+    shipped_agents,
+    usable_agents,
+    usable_generators,
+)
 from explainers.app.forms import RecipeForm
 from explainers.app.generator_upload_form import GeneratorUploadForm
 from explainers.app.models import Agent, Generator, Run, Work

@@ -114,7 +114,6 @@ AFTER_IMITATION: dict[str, dict[str, Any]] = {
     "ppo": {"learning_rate": 5e-5, "ent_coef": 0.0, "clip_range": 0.1},
     "a2c": {"learning_rate": 5e-5, "ent_coef": 0.0, "normalize_advantage": False},
 }
-TASKS_AFTER_IMITATION: dict[tuple[str, str], dict[str, Any]] = {}
 
 # Episodes that choose a checkpoint, and episodes that then score it. The rest are slow to play.
 EPISODES = {"highway": (100, 500), "roundabout": (200, 500)}
@@ -155,7 +154,7 @@ def arguments_for(task: str, is_road: bool, settings: PixelTrainingSettings) -> 
     algorithm = settings.algorithm
     arguments = {"gamma": ROAD_GAMMA if is_road else GAME_GAMMA, **RECIPES[algorithm]}
     if settings.imitates:
-        arguments |= AFTER_IMITATION[algorithm] | TASKS_AFTER_IMITATION.get((task, algorithm), {})
+        arguments |= AFTER_IMITATION[algorithm]
     else:
         arguments |= TASK_RECIPES.get((task, algorithm), {})
     return arguments | settings.model_dump(include={"learning_rate", "gamma"}, exclude_none=True)
