@@ -85,7 +85,7 @@ def load_generator(path: Path | None, method: str, task: PixelTask, agent: Pixel
         if not all(part.isfinite().all() for key, part in weights.items() if "library." not in key):
             raise ValueError("some weights are not numbers")
         generator = class_for(settings).from_weights(task, agent, settings, weights)
-    except (KeyError, IndexError, RuntimeError, ValueError) as error:
+    except (KeyError, IndexError, RuntimeError, TypeError, ValueError) as error:
         reason = str(error).partition("\n")[0]
         raise ExplainerError(f"{folder / WEIGHTS} is damaged: {reason}") from error
     return Stored(generator.to(agent.device).eval(), about)

@@ -257,6 +257,8 @@ def test_a_generator_serves_only_its_own_agent_view_and_method(shipped, restless
         ("library.starts", lambda part: part * 2),
         ("library.pixels", lambda part: part + 9),
         ("library.pixels", lambda part: part.float()),
+        ("library.starts", lambda part: part[0]),
+        ("library.boxes", lambda part: part.bfloat16()),
         ("library.boxes", lambda part: part[1:]),
         ("attention.edit.bias", lambda part: part * torch.nan),
         ("attention.edit.bias", lambda part: part[1:]),
