@@ -1,9 +1,11 @@
+from typing import Any
+
 import django.core.validators
 import studyplatform.studies.models
 from django.db import migrations, models
 
 
-def give_each_its_own_code(apps, schema_editor):
+def give_each_its_own_code(apps: Any, schema_editor: Any) -> None:
     """Adding the column draws one code for all of them."""
     studies = apps.get_model('studies', 'Study').objects.using(schema_editor.connection.alias)
     for pk in list(studies.values_list('pk', flat=True)):

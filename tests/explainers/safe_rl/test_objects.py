@@ -11,11 +11,13 @@ from explainers.core.errors import ExplainerError
 from explainers.methods.safe_rl.generators import load_generator
 from explainers.methods.safe_rl.objects.edits import edited, still_possible
 from explainers.methods.safe_rl.objects.finding import find_objects
-from explainers.methods.safe_rl.objects.views import views_of
+from explainers.methods.safe_rl.objects.games import GAMES
+from explainers.methods.safe_rl.objects.views import Views, views_of
 from explainers.methods.safe_rl.saliency import at_size
 from explainers.methods.safe_rl.scenes.edits import draw
 from explainers.methods.safe_rl.settings import GeneratorSettings
 from explainers.methods.safe_rl.training import train_generator
+from explainers.tasks.pixels import make_pixel_task
 
 
 @pytest.fixture(scope="module")
@@ -118,3 +120,23 @@ def test_an_agent_that_ignores_the_traffic_is_refused_before_training(shipped, t
     assert not (tmp_path / "sheets").exists()
     anyway = settings.model_copy(update={"min_reaction": 0})
     assert train_generator(task, agent, anyway, tmp_path)["validation"]["validity"] == 0
+
+
+def test_ms_pac_man_is_found_where_the_console_has_her_and_no_ghost_is_taken_for_her():
+    pytest.importorskip("ale_py")  # Other tests fail in CI without it.
+    from explainers.agents.teachers.ms_pacman import MsPacmanTeacher
+
+    task, stacks, places = make_pixel_task("ms-pacman"), [], []
+    env, teacher = task.make_env(), MsPacmanTeacher(task)
+    env.reset(seed=0)
+    for _ in range(200):
+        stacks.append(env.step(teacher.scores(env).argmax())[0].copy())
+        x, y = env.unwrapped.ale.getRAM()[[10, 16]].astype(int)
+        places.append([(y + 6) * 84 / 210, (x - 9) * 84 / 160])
+    frames, places = np.array(stacks[70:]), np.array(places[70:])
+    views = Views(frames, np.zeros((len(frames), 4, 2), np.int64), np.zeros(frames.shape, bool))
+    boxes = find_objects(task, views, frames.min(axis=(0, 1)), GAMES["ms-pacman"]).boxes[:, -2]
+    assert np.ptp(places, axis=0).max() > 10
+    misses = abs((boxes[..., :2] + boxes[..., 2:]) / 2 - places[:, None])
+    assert np.isnan(misses).mean() < 0.1  # Where she is not found, she is not moved.
+    assert np.nanmax(misses) < 7

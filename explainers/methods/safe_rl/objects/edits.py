@@ -69,6 +69,8 @@ def list_options(
             is_lost = np.isnan(found.boxes[:, number]).any(axis=(1, 2))
             stays = is_lost if figure.contrast else touches
             allowed[:, number] = False
+            if figure.own_contrast:  # It is then among the other objects, and must not be erased.
+                allowed[is_lost] = False
             allowed[np.ix_(stays, in_view + np.flatnonzero(replaced == number))] = False
     return Options(boxes, allowed, sums)
 

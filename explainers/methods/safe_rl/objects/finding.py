@@ -78,7 +78,7 @@ def find_objects(task: PixelTask, views: Views, ground: Frames, game: Game | Non
     return Found(labels, boxes)
 
 
-def _boxes_of(mask: NDArray[np.bool_]) -> Any:
+def _boxes_of(mask: Any) -> Any:
     """(..., height, width) to (..., 4 sides); NaN where it is empty."""
     lines = mask.any(axis=-1), mask.any(axis=-2)
     low = [line.argmax(axis=-1) for line in lines]

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 EVERY_COLUMN = slice(None)
-TOUCHING_PX = 3
+TOUCHING_PX, NEAR_PX = 3, 4
+RESTING_MARKS = 2  # More for the contrast at rest, of which a frame has only a pixel or two.
+MIN_MARKS = 8  # The blurred edge of something else gives a few by chance.
 WITHIN_A_FRAME = np.pad(np.ones((1, 1, 3, 3)), [(1, 1), (1, 1), (0, 0), (0, 0)])
 """Pixels are connected to their eight neighbours, and to none in another frame or state."""
 
@@ -25,6 +27,9 @@ class Figure:
     """The range of gray levels above the ground of a pixel that it covers fully. With None, the
     figure is whatever the earlier figures leave in its rows and columns, and it can be absent."""
     is_moved: bool = True
+    own_contrast: range | None = None
+    """For a figure that others can resemble, the contrasts that it alone often has, the first at
+    rest. It is looked for near the place where the four frames have the most of those."""
 
 
 @dataclass(frozen=True)
@@ -51,9 +56,14 @@ GAMES = {
         faintest=1,
     ),
     "space-invaders": Game(
-        slice(8, 78), (Figure("cannon", slice(74, 78), EVERY_COLUMN, (85, 150)),)
+        slice(8, 78), (Figure("cannon", slice(74, 78), EVERY_COLUMN, (96, 100)),)
     ),
-    "ms-pacman": Game(MAZE, (Figure("Ms Pac-Man", MAZE, EVERY_COLUMN, (121, 150)),), 10),
+    "ms-pacman": Game(
+        MAZE,
+        (Figure("Ms Pac-Man", MAZE, EVERY_COLUMN, (90, 150), own_contrast=range(135, 145)),),
+        smallest_px=10,
+        faintest=2,
+    ),
 }
 
 
@@ -91,7 +101,17 @@ def _pixels_of(figure: Figure, contrast: Any, is_object: Any) -> NDArray[np.bool
     lowest, highest = figure.contrast
     pieces, _ = ndimage.label(is_object & (contrast <= highest), WITHIN_A_FRAME)
     is_typical, mask = (pieces > 0) & (contrast >= lowest), np.zeros_like(is_object)
+    if own := figure.own_contrast:
+        is_typical &= _near_most(np.isin(contrast, own) + RESTING_MARKS * (contrast == own[0]))
     for frame in np.ndindex(pieces.shape[:2]):
         if len(votes := pieces[frame][is_typical[frame]]):
             mask[frame] = pieces[frame] == np.bincount(votes).argmax()
     return mask
+
+
+def _near_most(marks: Any) -> Any:
+    """(states, 1, height, width): the surroundings of the place where each state has most marks."""
+    density = ndimage.gaussian_filter(marks.sum(axis=1, keepdims=True, dtype=float), 2, axes=(2, 3))
+    is_peak = density == density.max(axis=(2, 3), keepdims=True)
+    is_near = ndimage.maximum_filter(is_peak, 2 * NEAR_PX + 1, axes=(2, 3))
+    return is_near & ((marks * is_near).sum(axis=(1, 2, 3), keepdims=True) >= MIN_MARKS)

@@ -22,6 +22,7 @@ MAX_SHARE = 0.05  # Of a frame. Anything larger is a change of scenery, not an o
 MAX_GROWTH = 2.5  # Of its box between frames. More than a turn explains means two were confused.
 MAX_CAR_SIZE = 1.8  # Of the typical box. A larger one holds two cars that touch.
 MAX_FIGURE_SIZE = 2.5  # The same for a game's figure, which blurs as it moves.
+MAX_STEP_PX = 20
 GROUND_QUANTILE = 0.02
 
 
@@ -61,6 +62,7 @@ class Library:
         kinds = [part.dtype for part in self.parts().values()]
         if (
             shapes != (2, (2,), (4,), (len(starts) - 1, STACK, 4))
+            or starts.ndim != 1
             or not self.ground.size
             or kinds != ["u1", "i8", "i2", "i8", "f4", "i8"][: len(kinds)]
             or (np.diff(starts, prepend=0, append=len(pixels)) < 0).any()
@@ -104,7 +106,10 @@ def _cut_out(
     else:
         kinds = [_whole(in_view, task)]
     if not np.any(kinds):
-        raise NothingMoves("Nothing moves in these frames. Use --preset paper, which draws freely.")
+        raise NothingMoves(
+            f"Nothing moves in the {len(views):,} training states. Collect more --states, or use "
+            "--preset paper-small, which draws freely."
+        )
     boxes = in_view + np.tile(views.corners, 2)[:, None].astype(np.float32)
     centres = (boxes[..., :2] + boxes[..., 2:]) / 2
     chosen = np.concatenate(
@@ -147,15 +152,17 @@ def _pixels(frames: Frames, mask: NDArray[np.bool_], corners: NDArray[np.int64])
 def _empty_field(views: Views) -> tuple[Frames, NDArray[np.int64]]:
     """Nearly the darkest level of each pixel. The commonest would keep a paddle where it rests."""
     ground = np.quantile(views.frames[:, -1], GROUND_QUANTILE, axis=0, method="higher")
-    return ground, np.zeros(2, dtype=np.int64)
+    return ground.astype(np.uint8), np.zeros(2, dtype=np.int64)
 
 
 def _whole_figure(boxes: Any, number: int) -> NDArray[np.bool_]:
-    """(states, objects): where this figure is in all four frames, and has not run into another."""
+    """(states, objects): where this figure is in all four frames, has not run into another, and has
+    not been put back to its start."""
     areas = (boxes[:, number, :, 2:] - boxes[:, number, :, :2]).prod(axis=-1)
     is_whole = np.zeros(boxes.shape[:2], dtype=np.bool_)
     if not np.isnan(areas).all():
-        is_whole[:, number] = (areas < MAX_FIGURE_SIZE * np.nanmedian(areas)).all(axis=1)
+        is_smooth = (abs(np.diff(boxes[:, number], axis=1)) < MAX_STEP_PX).all(axis=(1, 2))
+        is_whole[:, number] = is_smooth & (areas < MAX_FIGURE_SIZE * np.nanmedian(areas)).all(1)
     return is_whole
 
 
