@@ -45,7 +45,7 @@ def test_two_edits_are_made_only_where_no_single_one_would_do(shipped, sample, w
         ]
         scores = agent.scores(draw(task.road, np.stack(singles), task.road.without_cars(poses)))
         words = search(poses, frames, aim)[1]
-        counts.append(words and 1 + str(words).count(" and "))
+        counts.append(words and 1 + str(words).count(";"))
         assert (counts[-1] == 1) == (margins(scores, np.full(len(singles), aim)) > 0).any()
     assert 1 in counts
 
