@@ -1,8 +1,7 @@
 """The edits among which the generator's attention chooses: erase an object in view, or paste one.
 
 They are numbered in that order. Pasting a game's figure also erases it where it was, which moves
-it. An edit touches about 1% of the pixels, so these loops visit those alone and make no mask the
-size of the picture.
+it. An edit touches about 1% of the pixels, so the loops that weigh every paste visit those alone.
 """
 
 from dataclasses import dataclass
